@@ -35,6 +35,8 @@ lab_packages=(
 	cpio
 	libgmock-dev
 	libgtest-dev
+	libibverbs-dev
+	librdmacm-dev
 	qemu-system-x86
 )
 

@@ -38,6 +38,9 @@ cable() { rig_control "$@"; }
 # port_reset PORT: drops the link and forgets all that an SM configured, like a power cycle.
 port_reset() { rig_control reset "$1"; }
 
+# replace_card HOST: gives its card new GUIDs, which `guid` does not know. Follow it with reload_driver.
+replace_card() { rig_control replace "$1:1"; }
+
 # port_counter PORT NAME VALUE: sets an error counter, named as in sysfs.
 port_counter() { rig_control counter "$@"; }
 
@@ -82,7 +85,7 @@ rig_interface_moves() {
 	done
 }
 
-# capture gsi|all|off: starts afresh or stops. capture show: prints it, for decode-mads.
+# capture gsi|all|sets|off: starts afresh or stops. capture show: prints it, for decode-mads.
 capture() {
 	if [[ $1 == show ]]; then
 		cat "$rig_debugfs/capture"

@@ -88,3 +88,34 @@ follow() {
 	line=${line%\`*}
 	require "the advice runs as it is printed" on "$1" sh -ec "${line##*\`}"
 }
+
+# advice_for REGEX [N]: sets $advice to the Nth command, by default the last, that doctor on A quotes
+# in the fix of such a finding.
+advice_for() {
+	on A meshctl doctor --json >"$RIG_OUT/findings.json" || true
+	# shellcheck disable=SC2016
+	require "doctor finds: $1" json --exit-status --arg text "$1" --argjson at $(($# > 1 ? 2 * ${2-0} - 1 : -2)) \
+		'first(.findings[] | select(.message | test($text))).fix | split("`")[$at]' "$RIG_OUT/findings.json"
+	advice=$output
+}
+
+doctor_omits() { prints '"findings"' on A meshctl doctor --json >/run/report && ! grep -E "$1" /run/report; }
+is_gone() { check "doctor no longer finds: $1" wait_for 30 doctor_omits "$1"; }
+
+# cure HOST REGEX [N]: that command, run there, ends the finding.
+cure() {
+	advice_for "${@:2}"
+	echo "  $1: $advice"
+	require "the advice runs as it is printed" on "$1" sh -ec "$advice"
+	is_gone "$2"
+}
+
+# spoil empty|cut|garbled|missing FILE...
+spoil() {
+	case $1 in
+	empty) truncate --no-create --size 0 "${@:2}" ;;
+	cut) truncate --no-create --size 30 "${@:2}" ;;
+	garbled) sed -i 's/[a-m]/{/g' "${@:2}" ;;
+	missing) rm "${@:2}" ;;
+	esac
+}

@@ -60,6 +60,9 @@ calm_or_end() {
 	exit 1
 }
 
+# is_unlocked HOST: no apply or destroy is running there.
+is_unlocked() { on "$1" flock --nonblock /run/ibmesh.lock true; }
+
 # never_demoted HOST: since its meshd started.
 never_demoted() { report "$1" && [[ ! $(report "$1") =~ \"demotions\":[1-9] ]]; }
 

@@ -6,7 +6,8 @@ system_packages=('?essential' busybox-static dbus kmod mawk netbase openssh-serv
 # What ibmesh's package depends on, and so the lab's tools.
 library_packages=(libibmad5 libibumad3 libmnl0 libopensm9 libosmcomp5 libosmvendor5 libstdc++6)
 # For scenarios, and for a person at the demo's shell.
-tool_packages=(infiniband-diags iperf3 iproute2 iputils-ping jq less nano nftables opensm strace tcsh)
+tool_packages=(ibverbs-providers ibverbs-utils infiniband-diags iperf3 iproute2 iputils-ping jq less nano
+	nftables opensm perftest rdmacm-utils strace tcsh)
 
 set_up_base() {
 	mkdir -p .rig/{old,out} mnt usr/local/{bin,sbin} var/log/journal var/lib/dpkg/updates
@@ -36,6 +37,8 @@ set_up_users() {
 	for name in auth account password session session-noninteractive; do
 		echo "${name%-*} required pam_unix.so" >"etc/pam.d/common-$name"
 	done
+	mkdir -p etc/security/limits.d
+	echo '* - memlock unlimited' >etc/security/limits.d/rdma.conf
 	# These hide the real machine's, where the project lies in /root.
 	touch root/.{bashrc,bash_profile}
 }

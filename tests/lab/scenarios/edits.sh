@@ -87,8 +87,6 @@ draw_edit() {
 	until [[ $edit ]]; do "${kinds[RANDOM % ${#kinds[@]}]}" "${pairs[RANDOM % ${#pairs[@]}]}"; done
 }
 
-is_unlocked() { on "$1" flock --nonblock /run/ibmesh.lock true; }
-
 # apply_edit [SECONDS]: with those, a first apply is killed after so long.
 apply_edit() {
 	local command=(meshctl apply "$file")

@@ -148,6 +148,29 @@ case_instruments() {
 	kill -9 "$sm"
 }
 
+case_verbs() {
+	local fault sm
+	quirks power_on_lesser=A
+	cold_ports
+	cable plug A:1 A:2
+	spawn A mesh-sm --guid "$(guid A:1)" 2>/dev/null
+	sm=$!
+	wait_for 30 port_is A:2 Active
+	expect "a sound write arrives" 'success; written' on A rdma-write none
+	for fault in lid gid pkey mtu; do
+		expect "a wrong $fault gets no answer" 'transport retry counter exceeded; untouched' on A rdma-write $fault
+	done
+	expect "a wrong local key is refused" 'local protection error; untouched' on A rdma-write lkey
+	for fault in rkey range access; do
+		expect "a wrong $fault is refused" 'remote access error; untouched' on A rdma-write $fault
+	done
+	cable pull A:1
+	expect "a pulled cable gets no answer" 'transport retry counter exceeded; untouched' on A rdma-write none
+	kill "$sm"
+	quirks power_on_lesser=
+	cold_ports
+}
+
 case_checks() {
 	cat >/run/failing.sh <<-'SCRIPT'
 		. "$RIG/guest/check.sh"

@@ -48,15 +48,6 @@ case_unmanaged_host_and_external_sm() {
 	cold_ports
 }
 
-# On a guest with no udev, a read-only /sys keeps a network manager from waiting for it.
-start_manager() {
-	local folder
-	folder=$(host_root "$1")/etc/systemd/system/$2.service.d
-	mkdir -p "$folder"
-	[[ $RIG_UDEV ]] || printf '%s\n' '[Service]' ReadOnlyPaths=/sys ReadWritePaths=/sys/devices >"$folder/lab.conf"
-	start_unit "$1" "$2"
-}
-
 by_ifupdown() {
 	cat >"$(host_root A)/etc/network/interfaces.d/ib" <<-END
 		auto $IB0 $IB1

@@ -47,7 +47,12 @@ const std::map<std::string, std::string> kLayouts = {
      "MGID 128 PortGID 128 Q_Key 32 MLID 16 MTUSel 2 MTU 6 TClass 8 P_Key 16 RateSel 2 Rate 6 "
      "LifeSel 2 Life 6 SL 4 FlowLabel 20 HopLimit 8 Scope 4 JoinState 4 ProxyJoin 1"},
     {"PortInfo",
-     "- 128 LID 16 SMLID 16 CapMask 32 - 68 State 4 Phys 4 - 20 MTU 4 - 116 Reregister 1"},
+     "M_Key 64 Prefix 64 LID 16 SMLID 16 CapMask 32 - 16 Lease 16 - 8 Widths 8 - 20 State 4 Phys 4 "
+     "DownDefault 4 Protect 2 - 3 LMC 3 - 4 Speeds 4 MTU 4 SMSL 4 - 4 InitType 4 VLHighLimit 8 - "
+     "16 "
+     "InitReply 4 - 4 VLStall 3 HOQLife 5 VLs 4 Enforcement 4 - 56 Reregister 1 Suppress 2 "
+     "Timeout 5 - 8 PhyErrors 4 Overruns 4 - 75 ExtSpeeds 5"},
+    {"P_KeyTable", "First 16 Second 16"},
     {"SMInfo", "GUID 64 - 64 ActCount 32 Priority 4 State 4"},
     {"Notice", "- 32 Trap 16 IssuerLID 16"},
 };

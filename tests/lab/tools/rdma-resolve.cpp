@@ -1,4 +1,4 @@
-// Talks to the device file itself, because librdmacm needs userspace verbs, which the lab lacks.
+// Talks to the device file itself, which spares the emulator the loading of every verbs provider.
 #include <arpa/inet.h>
 #include <fcntl.h>
 #include <netdb.h>

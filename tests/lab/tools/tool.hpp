@@ -24,6 +24,13 @@ Result checked(Result result, const char* what) {
   return result;
 }
 
+// The same for a call that fails with a null pointer.
+template <typename Object>
+Object* checked(Object* result, const char* what) {
+  if (result == nullptr) throw std::system_error(errno, std::generic_category(), what);
+  return result;
+}
+
 inline int run_tool(int argc, char** argv, const char* usage, int (*run)(const Arguments&)) {
   try {
     return run({argv + 1, argv + argc});
