@@ -87,19 +87,29 @@ bool renumbers(const Link& link, const Settings& settings, Orders orders) {
          present != planned_numbering(link, settings);
 }
 
+bool changes_lanes(const Link& link) {
+  return !link.partly_active() && std::ranges::any_of(kEnds, [&](End end) {
+    const ib_port_info_t& present = link[end].info;
+    ib_port_info_t wanted = present;
+    set_link_parameters(wanted, link);
+    return ib_port_info_get_neighbor_mtu(&wanted) != ib_port_info_get_neighbor_mtu(&present) ||
+           ib_port_info_get_op_vls(&wanted) != ib_port_info_get_op_vls(&present);
+  });
+}
+
 Configuration::Configuration(const Link& link, const Settings& settings, Orders orders)
-    : in_use_(link.partly_active()),
-      reregister_(orders.reregister),
-      numbering_(present_numbering(link)) {
+    : in_use_(link.partly_active()), orders_(orders), numbering_(present_numbering(link)) {
   if (!in_use_ || renumbers(link, settings, orders)) numbering_ = planned_numbering(link, settings);
 }
 
 std::optional<Query> Configuration::next(const Link& link) {
-  constexpr std::array kSteps{Step::ReadKeys, Step::WriteKeys, Step::Parameters, Step::Arm,
-                              Step::Activate};
-  while (position_ < kSteps.size() * kEnds.size()) {
+  constexpr std::array kSteps{Step::ReadKeys, Step::WriteKeys, Step::Parameters,
+                              Step::Retrain,  Step::Arm,       Step::Activate};
+  while (position_ < kSteps.size() * kEnds.size() && !has_taken_link_down_) {
     const std::size_t at = position_++;
-    if (auto query = query_for(kSteps[at / kEnds.size()], kEnds[at % kEnds.size()], link)) {
+    const Step step = kSteps[at / kEnds.size()];
+    if (auto query = query_for(step, kEnds[at % kEnds.size()], link)) {
+      has_taken_link_down_ = step == Step::Retrain;
       return query;
     }
   }
@@ -118,6 +128,10 @@ std::optional<Query> Configuration::query_for(Step step, End end, const Link& li
       return in_use_ ? std::nullopt : std::optional(Query{end, IB_MAD_ATTR_P_KEY_TABLE});
     case Step::WriteKeys: return in_use_ ? std::nullopt : default_partition(end, link[end]);
     case Step::Parameters: return parameters(end, link);
+    case Step::Retrain:
+      // The own port goes first, and its answer needs no link.
+      if (!orders_.retrain || link.partly_active()) return std::nullopt;
+      return transition(end, link[end], link[end].state(), PortState::Down);
     case Step::Arm:
     case Step::Activate: break;
   }
@@ -142,7 +156,7 @@ std::optional<Query> Configuration::parameters(End end, const Link& link) const 
 
   // Mellanox cards raise no event for a new SM LID, and some raise none for a new prefix.
   const bool clients_misled = port.sm_lid() != numbering_.lid || port.prefix() != prefix;
-  if ((clients_misled || reregister_) && port.can(IB_PORT_CAP_HAS_CLIENT_REREG)) {
+  if ((clients_misled || orders_.reregister) && port.can(IB_PORT_CAP_HAS_CLIENT_REREG)) {
     ib_port_info_set_client_rereg(&info, 1);
   }
   if (std::ranges::equal(bytes_of(info), bytes_of(before))) return std::nullopt;

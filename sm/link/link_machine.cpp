@@ -184,6 +184,7 @@ void LinkMachine::notice_changes(Time now) {
     become(Role::Discovering, "another SM has written to the ports", now);
   }
   peer_confirmed_ = true;
+  if (link_.active()) retraining_ = Retraining::Needless;
   if (std::exchange(peer_was_master_, link_.peer_is_master()) != link_.peer_is_master()) {
     last_change_ = round_began_;  // The wait for a hung master's answer counts too.
   }
@@ -206,7 +207,8 @@ std::optional<Query> LinkMachine::stand_by(Time now) {
 }
 
 std::optional<Query> LinkMachine::begin_pass(Time now) {
-  Orders orders{.renumber = told_to_renumber_};
+  if (retraining_ == Retraining::Needless && changes_lanes(link_)) retraining_ = Retraining::Due;
+  Orders orders{.renumber = told_to_renumber_, .retrain = retraining_ == Retraining::Due};
   orders.reregister = reregistration_.begin_pass(renumbers(link_, settings_, orders));
   phase_ = Phase::Configuring;
   configuration_.emplace(link_, settings_, orders);
@@ -215,6 +217,11 @@ std::optional<Query> LinkMachine::begin_pass(Time now) {
 
 std::optional<Query> LinkMachine::configure(Time now) {
   auto query = configuration_->next(link_);
+  if (!query && configuration_->has_taken_link_down()) {
+    configuration_.reset();
+    lose_link("the link is starting anew, with the MTU and VLs that both ports have", now);
+    return rest(kQuickPace, now);
+  }
   if (!query) {
     return configuration_->achieved(link_) ? settle(now)
                                            : back_off("a port does not keep its settings", now);
@@ -222,6 +229,7 @@ std::optional<Query> LinkMachine::configure(Time now) {
   settled_ = false;
   if (!query->set) return query;
   if (!survey_->fresh(now)) return begin_round(now);
+  if (configuration_->has_taken_link_down()) retraining_ = Retraining::Done;
   if (reregistration_.on_write()) changes_.push_back(Change::Reregistering);
   return query;
 }

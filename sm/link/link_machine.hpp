@@ -55,6 +55,8 @@ class LinkMachine {
 
  private:
   enum class Phase { Surveying, Configuring, ReadingTables, HandingOver };
+  // Once at most until the link is Active, or a card that forgets its values would never get there.
+  enum class Retraining { Needless, Due, Done };
 
   std::optional<Query> without_card(Finding finding, Time now);
   std::optional<Query> with_card(Time now);
@@ -102,6 +104,7 @@ class LinkMachine {
   bool settled_ = false;  // The link was Active, and named us, when last seen.
   bool told_to_renumber_ = false;
   Reregistration reregistration_;
+  Retraining retraining_ = Retraining::Needless;
   unsigned setbacks_ = 0;
   Time descriptions_due_;
 };

@@ -140,6 +140,8 @@ Packet respond(const SaRequest& request, ib_net16_t status, Bytes records, std::
     packet.bytes.resize(IB_SA_MAD_HDR_SIZE + records.size());
     packet.retries = kRetries;
   }
+  // An error has the request's record: mlx4 with SR-IOV finds the group that it is for by that.
+  if (status != 0) records = asked.data;
   std::copy_n(records.begin(), std::min(records.size(), packet.bytes.size() - IB_SA_MAD_HDR_SIZE),
               packet.bytes.begin() + IB_SA_MAD_HDR_SIZE);
   return packet;

@@ -17,7 +17,7 @@ constexpr auto kLifetimeCodes = [] {
 }();
 
 // Columns follow the bits of LinkWidthActive: 1x, 4x, 8x, 12x, 2x.
-constexpr std::array<std::array<std::uint8_t, 5>, 7> kRateBySpeedAndWidth{{
+constexpr std::array<std::array<std::uint8_t, 5>, 8> kRateBySpeedAndWidth{{
     {2, 3, 6, 4, 5},       // SDR
     {5, 6, 7, 8, 3},       // DDR
     {3, 7, 9, 10, 6},      // QDR and FDR10
@@ -25,8 +25,21 @@ constexpr std::array<std::array<std::uint8_t, 5>, 7> kRateBySpeedAndWidth{{
     {15, 16, 17, 18, 20},  // EDR
     {20, 17, 21, 22, 16},  // HDR
     {16, 21, 23, 24, 17},  // NDR
+    {17, 23, 24, 24, 21},  // XDR
 }};
 constexpr std::size_t kBaseSpeeds = 3;
+constexpr std::size_t kXdr = 7;
+// Clients use the rate as a limit, so a guess must be high. Linux 6.1 takes none above this one.
+constexpr std::uint8_t kUnknownRate = 22;
+
+// LinkSpeedExtActive2, which is newer than OpenSM's headers. 0 if an older field holds the speed.
+int second_extended_speed(const ib_port_info_t& port) {
+  constexpr std::uint16_t kHasField = 1U << 11;  // In CapabilityMask2.
+  constexpr std::size_t kByte = 56;
+  const bool has_field = (port.capability_mask & IB_PORT_CAP_HAS_CAP_MASK2) != 0 &&
+                         (be16toh(port.capability_mask2) & kHasField) != 0;
+  return has_field ? bytes_of(port)[kByte] >> 5 & 3 : 0;
+}
 
 bool is_open(Demand demand) { return !demand || *demand >> 6 == IB_PATH_SELECTOR_LARGEST; }
 
@@ -65,11 +78,11 @@ std::uint8_t rate_of(const ib_port_info_t& port) {
   };
   const int extended =
       port.capability_mask & IB_PORT_CAP_HAS_EXT_SPEEDS ? port.link_speed_ext >> 4 : 0;
-  const std::size_t speed = extended ? kBaseSpeeds + bit(extended) : bit(port.link_speed >> 4 & 7);
+  std::size_t speed = extended ? kBaseSpeeds + bit(extended) : bit(port.link_speed >> 4 & 7);
+  if (const int second = second_extended_speed(port)) speed = kXdr + bit(second);
   const std::size_t width = bit(port.link_width_active);
-  // Clients use the rate as a limit, so the least is the safe answer for an unknown link.
   if (speed >= kRateBySpeedAndWidth.size() || width >= kRateBySpeedAndWidth[0].size()) {
-    return kRateCodes.front();
+    return kUnknownRate;
   }
   return kRateBySpeedAndWidth[speed][width];
 }

@@ -68,9 +68,7 @@ void Card::answer(ib_smp_t& smp) {
 
 std::string_view Card::fault_in(const ib_port_info_t& wanted) const {
   if (ib_port_info_get_port_phys_state(&wanted) != 0) return "a physical state";
-  if (state_in(wanted) == PortState::Down || state_in(wanted) == PortState::Init) {
-    return "a state that takes the link down";
-  }
+  if (state_in(wanted) == PortState::Init) return "a state that cannot be written";
   if (!Lid::unicast(be16toh(wanted.base_lid)) ||
       !Lid::unicast(be16toh(wanted.master_sm_base_lid))) {
     return "a LID that is not unicast";
@@ -95,7 +93,9 @@ ib_net16_t Card::write(const ib_port_info_t& wanted) {
   const PortState next = state_in(wanted);
   if (!fault_in(wanted).empty()) return IB_MAD_STATUS_INVALID_FIELD;
   if (next != PortState::NoChange) {
-    if (static_cast<int>(next) != static_cast<int>(state()) + 1) return IB_MAD_STATUS_INVALID_FIELD;
+    if (next != PortState::Down && static_cast<int>(next) != static_cast<int>(state()) + 1) {
+      return IB_MAD_STATUS_INVALID_FIELD;
+    }
     set_state(next);
     return 0;  // A card may ignore the parameters that come with a change of state.
   }

@@ -165,6 +165,11 @@ void World::send(Host& host, Packet packet) {
     return;
   }
   host.card.answer(smp);
+  if (host.card.state() == PortState::Down && host.peer != nullptr &&
+      host.peer->card.state() != PortState::Down) {
+    ++retrainings;
+    plug(host, *host.peer);
+  }
   after(kFirmwareTime, [this, &host, smp] { arrive(host, smp); });
 }
 
@@ -239,6 +244,10 @@ void World::check_write(Host& writer, const ib_smp_t& smp) {
                    ib_port_info_get_port_state(&wanted), to_string(target->card.guid())));
   if (const auto fault = target->card.fault_in(wanted); !fault.empty()) {
     throw Violation(fmt::format("a write had {}", fault));
+  }
+  if (ib_port_info_get_port_state(&wanted) == IB_LINK_DOWN &&
+      (target != &writer || writer.card.state() == PortState::Active)) {
+    throw Violation("a port in use, or the far one, was taken down");
   }
   if (!is_usable(*target)) return;
   if (wanted.mtu_smsl != present.mtu_smsl || wanted.vl_enforce != present.vl_enforce) {

@@ -69,6 +69,7 @@ class World {
   void note(std::string_view text) const;
 
   Noise noise;
+  int retrainings = 0;  // Times that an SM took its link down.
   bool tracing = false;
   bool peers_lie = false;  // What an SM writes then follows from the lies, and is not judged.
 

@@ -44,7 +44,7 @@ stagger() { pause_ms $((trial * period_ms / 5)); }
 # The same for a replug and the sweep period, which began when the master started.
 stagger_replug() {
 	local started plugged_ms
-	read -r started <"/.rig/mark.$a"
+	read -r started <"/.rig/started.$a"
 	plugged_ms=$(((${EPOCHREALTIME/./} - started) / 1000 + pulled_ms))
 	pause_ms $((((2 * trial + 1) * period_ms / 10 - plugged_ms % period_ms + period_ms) % period_ms))
 }
@@ -82,7 +82,6 @@ measure_paths() {
 	local before rate seconds=2
 	before=$(run_time "$a:1")
 	rate=$(on "$b" sa-client rate $seconds)
-	record paths "$rate"
 	record path_cpu $((($(run_time "$a:1") - before) / (rate * seconds) / 1000))
 }
 
@@ -93,6 +92,7 @@ measure_start() {
 	start "$a:1" 2
 	wait_for 60 leads "$a:1" "$b:1"
 	record_time start
+	cp "/.rig/mark.$a" "/.rig/started.$a"
 	stand_by "$b:1" 1
 	measure_paths
 
@@ -117,6 +117,26 @@ replug() {
 	pause_ms $pulled_ms
 	mark
 	cable plug "$a:1" "$b:1"
+}
+
+# Both hosts have set their interfaces up as meshd would. The client is trying before the plug goes in.
+measure_first_byte() {
+	local client
+	addresses
+	each "$a $b" on sysctl -q net.ipv4.conf.ib0.ignore_routes_with_linkdown=1
+	nsenter --net="/.rig/hosts/$b/net" --mount="/.rig/hosts/$b/mnt" rdma-byte serve &
+	on "$a" timeout 60 rdma-byte send 10.0.0.2 >/dev/null
+	stagger_replug
+	cable pull "$a:1"
+	pause_ms $pulled_ms
+	on "$a" timeout 60 rdma-byte send 10.0.0.2 >/dev/null &
+	client=$!
+	pause_ms $pulled_ms
+	mark
+	cable plug "$a:1" "$b:1"
+	wait "$client"
+	record_time first_byte
+	after_case
 }
 
 measure_recovery() {
@@ -173,9 +193,8 @@ summarise() {
 			row("Replug to Active, ms", "replug", "tuned", "<=", 0.33)
 			row("Master killed, then replug, to Active, ms", "both", "tuned", "<=", 0.1)
 			row("Master killed on an Active link, to a working SA, ms", "failover", "tuned", "<=", 0.75)
-			row("PathRecord answers a second", "paths", "stock", ">=", 1.5)
-			printf "| Run time of the SM for each, us | %s | %s | %s | | |\n", cell("path_cpu", "stock"),
-				cell("path_cpu", "tuned"), cell("path_cpu", "mesh")
+			row("Replug to the first RDMA byte, ms", "first_byte", "tuned", "<=", 0.33)
+			row("Run time of the SM for one PathRecord, us", "path_cpu", "tuned", "<=", 0.5)
 			row("Private memory, KiB", "memory", "stock", "<=", 0.5)
 			row("Threads", "threads", "", "<=", 2)
 			row("Idle CPU of both ends, us a second", "cpu", "tuned", "<=", 1)
@@ -198,6 +217,7 @@ for trial in 0 1 2 3 4; do
 		rig_poll=0.2
 		wait_for 120 test -e /.rig/started.4
 		measure_idle
+		measure_first_byte
 		measure_recovery
 	) 2>>"$RIG_OUT/errors" &
 	wait_for 120 test -e "/.rig/started.$trial"
@@ -211,6 +231,7 @@ for trial in 0 1 2 3 4; do
 			use_pair 0
 			measure_start
 			measure_idle
+			measure_first_byte
 			measure_recovery
 		) 2>>"$RIG_OUT/errors"
 	done

@@ -13,7 +13,7 @@ b_has_taken_over() {
 	check "it counts one failover" wait_for 5 says "$b:1" '^failovers=1$'
 	check "its SA serves both kernels" sa_works
 	check "the LIDs are kept" port_shows "$a:1" 'lid=7 sm_lid=8 '
-	expect "the link never dropped" 0 times_down "$a:1"
+	expect "the link dropped only when it was cold, for its new MTU" 1 times_down "$a:1"
 }
 
 working_pair() {
@@ -145,7 +145,7 @@ case_renumbering() {
 	check "the master stays" wait_for 20 settled "$a:1" "$b:1"
 	check "the far kernel learns the prefix" wait_for 20 prefix_is "$b:1" fec0:0000:0000:0004
 	check "the SA serves" sa_works
-	expect "the link never dropped" 0 times_down "$a:1"
+	expect "the link dropped only when it was cold, for its new MTU" 1 times_down "$a:1"
 }
 
 case_explicit_priorities() {

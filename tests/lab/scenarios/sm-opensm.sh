@@ -14,7 +14,7 @@ first_sm() {
 	wait_for 60 leads "$2" "$3"
 	addresses
 	require "the first SM serves" sa_works
-	downs=$(times_down "$2") # OpenSM bounces a cold link to change its MTU.
+	downs=$(times_down "$2") # Either SM bounces a cold link to change its MTU.
 }
 
 # The second argument of each is the port with OpenSM.

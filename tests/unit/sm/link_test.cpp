@@ -83,7 +83,7 @@ TEST_F(Pair, APortThatCannotReregisterIsNotAskedTo) {
 TEST_F(Pair, Mistake3ParametersAndStatesAreWrittenApart) {
   start_both();
   EXPECT_EQ(b.card.lid(), 4);
-  EXPECT_EQ(a.card.writes, 3);
+  EXPECT_EQ(a.card.writes, 4) << "one takes the link down, as its MTU has changed";
   EXPECT_EQ(b.card.writes, 3);
 }
 
@@ -95,6 +95,32 @@ TEST_F(Pair, Mistake4MtuAndVlsAreTheLesserOfBothEnds) {
     EXPECT_EQ(ib_port_info_get_neighbor_mtu(&host->card.info), IB_MTU_LEN_2048);
     EXPECT_EQ(ib_port_info_get_op_vls(&host->card.info), 3);
   }
+}
+
+TEST_F(Pair, ALinkStartsAnewOnlyWhenItsMtuOrVlsChange) {
+  start_both();
+  EXPECT_EQ(world.retrainings, 1);
+  world.plug(a, b);
+  world.run_for(5s);
+  EXPECT_EQ(world.retrainings, 1);
+  b.card.info.vl_cap = 0x20;
+  world.run_for(5s);
+  EXPECT_EQ(world.retrainings, 1) << "it is in use";
+  world.plug(a, b);
+  world.run_for(5s);
+  EXPECT_EQ(world.retrainings, 2);
+  EXPECT_TRUE(leads(a));
+}
+
+TEST_F(Pair, ACardThatForgetsItsMtuWithTheLinkStillComesUp) {
+  world.noise.tamper = [&](const ib_smp_t& smp) {
+    if (smp.attr_id == IB_MAD_ATTR_NODE_INFO && b.card.state() == PortState::Init) {
+      ib_port_info_set_neighbor_mtu(&b.card.info, IB_MTU_LEN_256);
+    }
+  };
+  start_both();
+  EXPECT_EQ(world.retrainings, 1);
+  EXPECT_EQ(ib_port_info_get_neighbor_mtu(&b.card.info), IB_MTU_LEN_4096);
 }
 
 // The fake kernel overwrites half of each transaction id, and reports a timeout by a bare header.

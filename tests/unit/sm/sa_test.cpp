@@ -179,6 +179,7 @@ TEST_F(Sa, Mistake9SelectorsCompareQuantitiesNotCodes) {
     ib_path_rec_t asked = b_to_a();
     asked.rate = static_cast<std::uint8_t>(demand);
     EXPECT_EQ(ask(kGet, kPath, 0xC000C, asked), rate == 0 ? 0x300 : 0) << demand;
+    if (rate == 0) continue;
     EXPECT_EQ(code_in(path().rate), rate) << demand;
   }
 }
@@ -187,7 +188,7 @@ TEST(Rates, Mistake9EveryWidthAndSpeedHasItsCode) {
   const struct {
     std::uint8_t width, speed, extended, code;
   } cases[] = {{1, 1, 0, 2},  {2, 4, 0, 7},  {8, 2, 0, 8},   {16, 4, 4, 16}, {2, 4, 1, 12},
-               {2, 4, 2, 16}, {2, 4, 8, 21}, {16, 4, 1, 19}, {0, 0, 0, 2},   {2, 8, 0, 2}};
+               {2, 4, 2, 16}, {2, 4, 8, 21}, {16, 4, 1, 19}, {0, 0, 0, 22},  {2, 8, 0, 22}};
   for (const auto& c : cases) {
     EXPECT_EQ(rate_of({.capability_mask = IB_PORT_CAP_HAS_EXT_SPEEDS,
                        .link_width_active = c.width,
@@ -195,6 +196,27 @@ TEST(Rates, Mistake9EveryWidthAndSpeedHasItsCode) {
                        .link_speed_ext = static_cast<std::uint8_t>(c.extended << 4)}),
               c.code);
   }
+}
+
+TEST(Rates, XdrIsInAFieldThatOnlySomePortsHave) {
+  ib_port_info_t port{.capability_mask = IB_PORT_CAP_HAS_EXT_SPEEDS | IB_PORT_CAP_HAS_CAP_MASK2,
+                      .link_width_active = IB_LINK_WIDTH_ACTIVE_4X,
+                      .link_rt_latency = htobe32(0x2000'0000),
+                      .link_speed_ext = 0x80};
+  EXPECT_EQ(rate_of(port), 21);
+  port.capability_mask2 = htobe16(0x1800);
+  EXPECT_EQ(rate_of(port), 23);
+  port.link_rt_latency = htobe32(0x4000'0000);
+  EXPECT_EQ(rate_of(port), 22) << "whatever comes after XDR";
+}
+
+TEST_F(Sa, AnErrorEchoesTheRequestsRecord) {
+  const ib_member_rec_t unknown{.mgid = gid(0xff12'401b'0000'0000, 7), .port_gid = b.card.gid()};
+  const auto replies = exchange(
+      a, b, sa_request(IB_MAD_METHOD_DELETE, IB_MAD_ATTR_MCMEMBER_RECORD, 0x1'0003, unknown));
+  const auto error = load<ib_sa_mad_t>(replies.at(0).bytes);
+  EXPECT_NE(error.status, 0);
+  EXPECT_TRUE(std::ranges::equal(bytes_of(load<ib_member_rec_t>(error.data)), bytes_of(unknown)));
 }
 
 TEST_F(Sa, PathsAreAnsweredWithThePrefixAsked) {
