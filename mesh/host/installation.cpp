@@ -30,8 +30,8 @@ Installation read_installation(const System& system, const std::vector<sm::Guid>
   Installation present{.sm_ports = find_sm_ports(system.disk),
                        .has_network_manager = system.disk.exists("/etc/NetworkManager/conf.d"),
                        .unfinished = system.disk.exists(paths::kUnfinished)};
-  std::vector<std::string> files{paths::kPlan, paths::kTopology, paths::kPreviousTopology,
-                                 paths::kNetworkManagerSettings};
+  std::vector<std::string> files{paths::kPlan, paths::kSparePlan, paths::kTopology,
+                                 paths::kPreviousTopology, paths::kNetworkManagerSettings};
   std::set<std::string> units{kMeshdUnit, kBirdUnit, kOnlineUnit, kModulesUnit};
   for (const sm::Guid guid : present.sm_ports) {
     files.push_back(sm_options_file(guid));

@@ -44,12 +44,15 @@ class Planner {
   Planner(const HostPlan& plan, const Installation& present) : plan_(plan), present_(present) {}
 
   Steps steps() && {
-    const bool plan_changes = want_file(paths::kPlan, encode_host_plan(plan_));
+    const std::string text = encode_host_plan(plan_);
+    const bool plan_changes = want_file(paths::kPlan, text);
     keep_topology_copies();
     keep_subnet_managers();
     const bool meshd_runs = want_enabled(kMeshdUnit).active;
     steps_.start_meshd = !meshd_runs;
-    steps_.reload_meshd = meshd_runs && (plan_changes || !present_.meshd_follows_plan);
+    // meshd writes the spare whenever it reads the plan.
+    steps_.reload_meshd = meshd_runs && (plan_changes || !present_.meshd_follows_plan ||
+                                         !holds(paths::kSparePlan, text));
     want_enabled(kOnlineUnit);
     keep_bird();
     steps_.reload_network_manager =
@@ -59,10 +62,14 @@ class Planner {
   }
 
  private:
+  bool holds(const std::string& path, const std::string& text) const {
+    const auto found = present_.files.find(path);
+    return found != present_.files.end() && found->second == text;
+  }
+
   // Returns whether its reader must read it again.
   bool want_file(const std::string& path, std::string text) {
-    const auto found = present_.files.find(path);
-    if (found != present_.files.end() && found->second == text) return present_.unfinished;
+    if (holds(path, text)) return present_.unfinished;
     steps_.write.emplace_back(path, std::move(text));
     return true;
   }

@@ -176,6 +176,7 @@ TEST(Damage, IsToldAndThenMendedByApply) {
     EXPECT_TRUE(host.commit());
     EXPECT_EQ(std::get<Network>(host.state()), before);
     EXPECT_THAT(damaged(), testing::IsEmpty());
+    EXPECT_EQ(host.files[paths::kSparePlan], host.files[paths::kPlan]);
     EXPECT_EQ(decode_displacement(host.files[paths::kTakenOver]).edits.size(), 2);
   });
 }

@@ -39,6 +39,7 @@ Installation host_running(const HostPlan& plan, Installation host = fresh_host()
   for (const auto& [path, text] : steps.write) host.files[path] = text;
   for (const auto& unit : steps.enable) host.units[unit] = {true, true, true};
   for (const auto& cable : attachments(plan)) host.sm_ports.push_back(cable.port.guid());
+  host.files[paths::kSparePlan] = host.files[paths::kPlan];
   host.plan = plan;
   host.meshd_follows_plan = true;
   return host;
