@@ -86,8 +86,8 @@ std::string how_to_forward(const Evidence& host, const Passage& passage) {
   // ufw's rules come before Docker's policy, in the same chain. firewalld's lie in another table.
   if (host.firewall.docker && !host.firewall.ufw) {
     return fmt::format(
-        "{}run `{}`; a reboot undoes that, so also add each as an ExecStartPost= line with "
-        "`systemctl edit docker`",
+        "{}run `{}`; a reboot undoes that, so also add each as an ExecStartPost= line under "
+        "[Service], with `systemctl edit docker`",
         fix ? *fix + ", and " : "",
         joined(for_each_way_through(passage, "iptables -I DOCKER-USER -i {} -o {} -j ACCEPT")));
   }

@@ -5,6 +5,7 @@
 #include <map>
 #include <set>
 
+#include "mesh/base/text.hpp"
 #include "mesh/health/advice.hpp"
 #include "mesh/health/inquiry.hpp"
 #include "mesh/media/infiniband/ports.hpp"
@@ -75,29 +76,48 @@ void check_slot(const Patient& host, const Card& card) {
               enough || !in_use);
 }
 
-void check_verbs(const Patient& host, const Ends& ends) {
-  bool has_verbs = false;
-  for (const End& end : ends) {
-    const Card* card = end.card();
-    if (card && !card->family.empty() && !card->has_provider) {
-      host.report(NoProvider, {card->family, how_to_get_providers(host.evidence)});
-    }
-    if (!end.evidence() || end.evidence()->has_uverbs) {
-      has_verbs = true;
-    } else if (host.evidence.uverbs_loaded && (!card || card->family.empty())) {
-      host.report(NoVerbs);  // With the module there, it is a driver that has none to offer.
-    } else {
-      host.report(NoUverbs, {end.port.device, how_to_load(host.evidence, "ib_uverbs rdma_ucm")});
-    }
+// Returns whether programs could use the port's card, once they have a provider and access.
+bool check_uverbs(const Patient& host, const End& end) {
+  const Card* card = end.card();
+  const bool is_known = card && !card->family.empty();
+  const bool has_uverbs = !end.evidence() || end.evidence()->has_uverbs;
+  if (!has_uverbs && host.evidence.uverbs_loaded && !is_known) {
+    host.report(NoVerbs);  // With the module there, it is a driver that has none to offer.
+    return false;
   }
-  if (!ends.empty() && host.evidence.memlock_limited) host.report(LowMemlock, {}, !has_verbs);
+  if (is_known ? !card->has_provider : host.evidence.lacks_providers) {
+    host.report(NoProvider,
+                {is_known ? card->family : end.port.device, how_to_get_providers(host.evidence)});
+  }
+  if (!has_uverbs) {
+    host.report(NoUverbs, {end.port.device, how_to_load(host.evidence, "ib_uverbs rdma_ucm")});
+  }
+  return has_uverbs;
 }
 
-void check_virtual_functions(const Patient& host, const End& end) {
-  const Card* card = end.card();
-  if (!end.external_sm() && card && card->family == "mlx5" && card->virtual_functions > 0) {
-    host.report(VirtualFunctions, {card->address});
+void check_verbs(const Patient& host, const Ends& ends) {
+  bool has_verbs = false;
+  for (const End& end : ends) has_verbs |= check_uverbs(host, end);
+  if (!ends.empty() && host.evidence.memlock_limited) host.report(LowMemlock, {}, !has_verbs);
+  if (!has_verbs) return;
+  if (host.evidence.lacks_rdma_cm) {
+    host.report(NoConnectionManager, {how_to_load(host.evidence, "rdma_ucm")});
   }
+  for (const BadDevice& device : host.evidence.bad_devices) {
+    host.report(
+        device.is_missing ? DeviceMissing : DeviceClosed,
+        {shell_word(device.path), fmt::format("{} {}", device.major_number, device.minor_number)});
+  }
+}
+
+// What only another subnet manager can serve.
+void check_sm_limits(const Patient& host, const End& end) {
+  if (end.external_sm()) return;
+  if (const Card* card = end.card(); card && card->virtual_functions > 0) {
+    host.report(VirtualFunctions,
+                {card->address, card->family == "mlx4" ? "OpenSM" : "the vendor's subnet manager"});
+  }
+  if (end.evidence() && end.evidence()->forbids_sm) host.inquiry.report(SmForbidden, end.place);
 }
 
 void check_prefixes(const Patient& host, const Ends& ends) {
@@ -191,7 +211,7 @@ void check_software(Inquiry& inquiry, std::size_t host, const Ends& ends) {
   check_verbs(patient, ends);
   check_prefixes(patient, ends);
   for (const End& end : ends) {
-    check_virtual_functions(patient, end);
+    check_sm_limits(patient, end);
     check_managers(patient, end);
   }
 }

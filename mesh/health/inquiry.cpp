@@ -32,8 +32,7 @@ const PortEvidence* End::evidence() const {
 
 const LinkReport* End::report() const {
   if (!link || !host.facts->meshd || !(in_step || knows_link_by_id(*this))) return nullptr;
-  return first_of(host.facts->meshd->links,
-                  [&](const LinkReport& each) { return each.id == link->id; });
+  return host.facts->meshd->link(link->id);
 }
 
 const Trial* End::trial() const {

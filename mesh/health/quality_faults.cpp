@@ -4,7 +4,9 @@
 
 #include <array>
 #include <bit>
+#include <cstring>
 
+#include "mesh/base/text.hpp"
 #include "mesh/health/inquiry.hpp"
 
 namespace mesh::health {
@@ -29,19 +31,47 @@ std::string_view fastest_in(unsigned speeds) {
                                       kNames.size() - 1)];
 }
 
+// Whether the link runs as wide and as fast as those allow.
+bool runs_at_best(const Firmware& port, unsigned widths, unsigned speeds) {
+  return lanes_in(port.active_width) >= lanes_in(widths) &&
+         port.active_speed >= std::bit_floor(speeds);
+}
+
+// Whether the link falls short of what both ends can do only by what `port` has had turned off.
+bool is_held_back_by(const Firmware& port, const Firmware& other) {
+  const unsigned widths = port.supported_widths & other.supported_widths;
+  const unsigned speeds = port.supported_speeds & other.supported_speeds;
+  return !runs_at_best(port, widths, speeds) &&
+         runs_at_best(port, widths & ~port.disabled_widths, speeds & ~port.disabled_speeds);
+}
+
+bool check_own_limits(Inquiry& inquiry, const End& end) {
+  if (!end.port.near || !end.port.far || !is_held_back_by(*end.port.near, *end.port.far)) {
+    return false;
+  }
+  inquiry.report(HeldBack, end.place,
+                 {end.port.rate, shell_word(end.port.device), std::to_string(end.port.number)});
+  return true;
+}
+
 bool check_rate(Inquiry& inquiry, const End& end) {
   if (!end.port.near || !end.port.far) return false;
   const Firmware& near = *end.port.near;
-  const int lanes = lanes_in(near.supported_widths & end.port.far->supported_widths);
-  const unsigned speed = std::bit_floor(near.supported_speeds & end.port.far->supported_speeds);
+  const unsigned widths = near.supported_widths & end.port.far->supported_widths;
+  const unsigned speeds = near.supported_speeds & end.port.far->supported_speeds;
+  if (runs_at_best(near, widths, speeds)) return false;
+  if (is_held_back_by(*end.port.far, near)) {
+    inquiry.report(HeldBackAfar, end.place, {end.port.rate});
+    return true;
+  }
+  const int lanes = lanes_in(widths);
+  const unsigned speed = std::bit_floor(speeds);
   const bool narrow = lanes_in(near.active_width) < lanes;
-  if (!narrow && near.active_speed >= speed) return false;
   // An HDR100 card lists 4X and HDR, but runs only 2X HDR or 4X EDR.
   constexpr unsigned kTwoLanes = 0x10;
   const bool half_rate = narrow ? near.active_width == kTwoLanes && near.active_speed >= speed
                                 : 2 * near.active_speed >= speed;
-  const bool may_be_meant =
-      half_rate && (near.supported_widths & end.port.far->supported_widths & kTwoLanes) != 0;
+  const bool may_be_meant = half_rate && (widths & kTwoLanes) != 0;
   const Cause cause = narrow ? BadLane : SlowCable;
   inquiry.report(may_be_meant ? HalfRate : cause, end.place,
                  {end.port.rate, std::to_string(lanes), std::string(fastest_in(speed))});
@@ -68,8 +98,19 @@ void check_counters(Inquiry& inquiry, const End& end) {
   }
   if (signs.empty()) return;
   inquiry.report(LinkErrors, end.place,
-                 {fmt::format("{}", fmt::join(signs, ", ")), end.port.device,
+                 {fmt::format("{}", fmt::join(signs, ", ")), shell_word(end.port.device),
                   std::to_string(end.port.number)});
+}
+
+// The driver took the SA's code for the rate as one of its own.
+void check_datagram_rate(Inquiry& inquiry, const End& end) {
+  const Card* card = end.card();
+  const std::string& kernel = end.host.evidence->kernel;
+  if (card && card->family == "mlx5" && end.port.rate.ends_with("(4X QDR)") && end.port.ipoib &&
+      end.port.ipoib->mode == Mode::Datagram && !kernel.empty() &&
+      ::strverscmp(kernel.c_str(), "6.12.18") < 0) {
+    inquiry.report(SlowDatagrams, end.place);
+  }
 }
 
 void check_gid(Inquiry& inquiry, const End& end) {
@@ -100,12 +141,12 @@ bool check_flaps(Inquiry& inquiry, const End& end) {
 }  // namespace
 
 void check_quality(Inquiry& inquiry, const Ends& ends) {
-  for (const auto check : {check_rate, check_numbers, check_flaps}) {
-    at_first_end(inquiry, ends, check);
-  }
+  if (!at_first_end(inquiry, ends, check_own_limits)) at_first_end(inquiry, ends, check_rate);
+  for (const auto check : {check_numbers, check_flaps}) at_first_end(inquiry, ends, check);
   for (const End& end : ends) {
     if (!end.evidence()) continue;
     check_counters(inquiry, end);
+    check_datagram_rate(inquiry, end);
     check_gid(inquiry, end);
   }
 }

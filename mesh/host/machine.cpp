@@ -1,5 +1,7 @@
 #include "mesh/host/machine.hpp"
 
+#include <sys/stat.h>
+
 #include <algorithm>
 #include <cstdlib>
 
@@ -14,6 +16,8 @@ namespace {
 namespace fs = std::filesystem;
 
 constexpr unsigned kMellanox = 0x15b3;
+constexpr unsigned kSmDisabled = 0x400;  // In a port's capabilities.
+constexpr const char* kRdmaCm = "sys/class/misc/rdma_cm";
 
 bool is_there(const fs::path& path) {
   std::error_code unreadable;
@@ -43,14 +47,20 @@ std::string mellanox_family(unsigned device) {
   return (device >= 0x1011 && device < 0x2000) || device >= 0xa000 ? "mlx5" : "mlx4";
 }
 
+// With no family, any will do.
 bool has_provider(const fs::path& root, const std::string& family) {
-  if (!is_there(root / "etc/libibverbs.d" / (family + ".driver"))) return false;
   auto folders = list_folder(root / "usr/lib");  // Debian has one for each architecture.
   folders.insert(folders.end(), {root / "usr/lib", root / "usr/lib64", root / "usr/local/lib"});
+  const auto serves = [&](const fs::path& file) {
+    const std::string name = file.filename();
+    const std::size_t end = name.find("-rdmav");
+    if (!name.starts_with("lib") || end == name.npos) return false;
+    const std::string driver = name.substr(3, end - 3);
+    return (family.empty() || driver == family) &&
+           is_there(root / "etc/libibverbs.d" / (driver + ".driver"));
+  };
   return std::ranges::any_of(folders, [&](const fs::path& folder) {
-    return std::ranges::any_of(list_folder(folder / "libibverbs"), [&](const fs::path& file) {
-      return file.filename().string().starts_with("lib" + family + "-rdmav");
-    });
+    return std::ranges::any_of(list_folder(folder / "libibverbs"), serves);
   });
 }
 
@@ -87,6 +97,31 @@ bool has_node(const fs::path& nodes, std::string_view kind, const Port& port) {
   });
 }
 
+// Access that is left to a group is taken to be meant.
+std::vector<BadDevice> read_bad_devices(const fs::path& root, const std::vector<Port>& ports) {
+  std::vector<fs::path> in_kernel;
+  for (const auto& node : list_folder(root / "sys/class/infiniband_verbs")) {
+    if (std::ranges::count(ports, read_attribute(node / "ibdev"), &Port::device) > 0) {
+      in_kernel.push_back(node);
+    }
+  }
+  if (is_there(root / kRdmaCm)) in_kernel.push_back(root / kRdmaCm);
+
+  std::vector<BadDevice> bad;
+  for (const fs::path& node : in_kernel) {
+    const fs::path path = "/dev/infiniband" / node.filename();
+    struct stat file{};
+    const bool is_missing = ::stat((root / path.relative_path()).c_str(), &file) != 0;
+    const mode_t for_users = file.st_gid == 0 ? S_IWOTH : S_IWOTH | S_IWGRP;
+    if (!is_missing && (file.st_mode & for_users) != 0) continue;
+    const std::string numbers = read_attribute(node / "dev");
+    const std::size_t colon = numbers.find(':');
+    bad.push_back({path, parse_number<int>(numbers.substr(0, colon)).value_or(0),
+                   parse_number<int>(numbers.substr(colon + 1)).value_or(0), is_missing});
+  }
+  return bad;
+}
+
 PortEvidence read_port(const fs::path& root, const Port& port) {
   constexpr std::size_t kHalfGid = 19;
   const fs::path folder = port_folder(port, root / "sys");
@@ -98,6 +133,7 @@ PortEvidence read_port(const fs::path& root, const Port& port) {
           .has_umad = has_node(root / "sys/class/infiniband_mad", "umad", port),
           .has_uverbs = has_node(root / "sys/class/infiniband_verbs", "uverbs", port),
           .is_sm = (read_hex(folder / "cap_mask") & kIsSm) != 0,
+          .forbids_sm = (read_hex(folder / "cap_mask") & kSmDisabled) != 0,
           .forwards = port.ipoib && read_count(root / "proc/sys/net/ipv4/conf" / port.ipoib->name /
                                                "forwarding") != 0,
           .gid_prefix = prefix.value_or(sm::SubnetPrefix{}),
@@ -140,6 +176,10 @@ bool sets_addresses(std::string_view settings) {
 Evidence read_machine(const fs::path& root, const std::vector<Port>& ports) {
   Evidence evidence{.distribution = read_distribution(root),
                     .uverbs_loaded = is_there(root / "sys/class/infiniband_verbs"),
+                    .lacks_rdma_cm = !is_there(root / kRdmaCm),
+                    .lacks_providers = !has_provider(root, ""),
+                    .kernel = read_attribute(root / "proc/sys/kernel/osrelease"),
+                    .bad_devices = read_bad_devices(root, ports),
                     .cards = read_cards(root),
                     .nvme_rdma_listeners = read_nvme_rdma_listeners(root)};
   for (const Port& port : ports) evidence.ports.push_back(read_port(root, port));

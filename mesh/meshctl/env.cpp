@@ -91,7 +91,7 @@ Environment mpi_environment(const HostPlan& plan, const std::vector<Port>&) {
         {"OMPI_MCA_btl_tcp_if_include", kDummyName},
         {"OMPI_MCA_reachable", "weighted"}},
        {"Open MPI will use TCP between the host addresses, and so any detour; tried with 4.1 only",
-        why ? "no RDMA: " + *why : "RDMA should work too: see `meshctl env ucx`"}});
+        why ? "no RDMA: " + *why : "for RDMA, use `meshctl env ucx` instead"}});
 }
 
 Environment ucx_environment(const HostPlan& plan, const std::vector<Port>& ports) {
@@ -105,7 +105,7 @@ Environment ucx_environment(const HostPlan& plan, const std::vector<Port>& ports
   }
   return {{{"UCX_NET_DEVICES", list}, {"OMPI_MCA_pml", "ucx"}},
           {"UCX will use RDMA, which takes no detour: a failed cable ends the job", kOnEachHost,
-           kUntried}};
+           "tried with Open MPI 4.1 and UCX 1.13, on software cards only"}};
 }
 
 Environment nccl_environment(const HostPlan& plan, const std::vector<Port>& ports) {

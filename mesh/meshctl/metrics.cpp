@@ -130,9 +130,8 @@ std::string write_metrics(const HostFacts& facts,
     out.add(kFlaps, link, found.flaps);
     if (found.loss) out.add(kLoss, link, *found.loss);
     if (found.since) out.add(kSince, link, *found.since);
-    if (facts.meshd) {
-      const auto report = std::ranges::find(facts.meshd->links, id, &LinkReport::id);
-      if (report != facts.meshd->links.end()) out.add(kDemotions, link, report->demotions);
+    if (const LinkReport* report = facts.meshd ? facts.meshd->link(id) : nullptr) {
+      out.add(kDemotions, link, report->demotions);
     }
     if (const Port* port = resolve_port(cable.port.guid(), facts.ports)) {
       add_port(out, link, *port, cable.link.external_sm());

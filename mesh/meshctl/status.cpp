@@ -69,6 +69,18 @@ std::string faults_text(const Plan& plan, const Judgement& judgement) {
   return text;
 }
 
+std::string rdma_text(const Plan& plan, const Judgement& judgement) {
+  std::string text;
+  for (std::size_t i = 0; i < plan.links.size(); ++i) {
+    const Link& link = plan.links[i];
+    const auto& traffic = judgement.links[i].traffic;
+    if (!traffic || link.touches(traffic->host)) continue;
+    text += fmt::format("link {}: IP has a detour through {}, but RDMA has none\n", link.id,
+                        plan.hosts[traffic->host].name);
+  }
+  return text;
+}
+
 // What the count of links does not tell.
 std::string reservation(const Plan& plan, const Judgement& judgement) {
   for (const Fault& fault : judgement.faults) {
@@ -125,7 +137,7 @@ std::string status_table(const Plan& plan, const Judgement& judgement, bool own_
   for (std::size_t row = 0; const auto line : split(table, "\n")) {
     text += line_in(colours[row++], line);
   }
-  const std::string reasons = faults_text(plan, judgement);
+  const std::string reasons = faults_text(plan, judgement) + rdma_text(plan, judgement);
   return reasons.empty() ? text : text + '\n' + reasons;
 }
 

@@ -80,15 +80,15 @@ bool neighbours_are_steady(const HostPlan& plan, const std::optional<MeshdReport
   if (!report) return false;
   std::map<std::size_t, bool> steady;
   for (const auto& cable : attachments(plan)) {
-    const auto link = std::ranges::find(report->links, cable.link.id, &LinkReport::id);
-    steady[cable.far.host] |= link != report->links.end() && link->health == LinkHealth::Steady;
+    const LinkReport* link = report->link(cable.link.id);
+    steady[cable.far.host] |= link && link->health == LinkHealth::Steady;
   }
   return std::ranges::all_of(steady, [](const auto& neighbour) { return neighbour.second; });
 }
 
 ExitStatus run_wait(const Arguments& arguments) {
   const auto plan = stored_plan();
-  if (!plan) throw Error("this host holds no plan", "run `meshctl apply`");
+  if (!plan) throw Error("this host holds no plan", "apply a topology file to it first");
   const auto hosts = hosts_to_await(*plan, arguments.hosts, arguments.neighbours);
   const Deadline deadline = deadline_in(arguments.options.timeout);
   while (true) {

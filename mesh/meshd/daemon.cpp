@@ -58,15 +58,14 @@ bool mend_files(const System& system, const HostPlan& plan) try {
 
 void log_news(const MeshdReport& before, const MeshdReport& now) {
   for (const LinkReport& link : now.links) {
-    const auto old = std::ranges::find(before.links, link.id, &LinkReport::id);
-    const bool known = old != before.links.end();
-    if (link.sickness != Sickness::None && (!known || old->sickness != link.sickness)) {
+    const LinkReport* old = before.link(link.id);
+    if (link.sickness != Sickness::None && (!old || old->sickness != link.sickness)) {
       log_warning("link {} is sick: {}", link.id, to_string(link.sickness));
     }
-    if (known && old->demotions < link.demotions) {
+    if (old && old->demotions < link.demotions) {
       log_warning("link {} is demoted: {}", link.id,
                   link.health == LinkHealth::Settling ? "sick" : to_string(link.health));
-    } else if (link.health == LinkHealth::Steady && (!known || old->health != link.health)) {
+    } else if (link.health == LinkHealth::Steady && (!old || old->health != link.health)) {
       log_info("link {} is steady", link.id);
     }
   }
@@ -81,7 +80,7 @@ void Daemon::load_plan() {
   next_check_ = {};
   try {
     auto stored = read_stored_plan(system_.disk);
-    if (!stored) throw Error("there is none", "run `meshctl apply`");
+    if (!stored) throw Error("there is none", "apply a topology file to this host");
     HostPlan& plan = stored->plan;
     files_are_mended_ = mend_files(system_, plan);
     const Network network = observe();
@@ -126,6 +125,7 @@ void Daemon::tick() {
 void Daemon::probe() {
   for (auto& [id, prober] : probers_) prober.tick();
   std::set<int> trusted;
+  std::set<int> dead;
   for (auto& [id, prober] : probers_) {
     if (!prober.is_sick()) scouts_.erase(id);
     prober.shun(prober.is_sick() && has_better_path(id));
@@ -133,9 +133,11 @@ void Daemon::probe() {
     const bool is_last_resort =
         prober.limps() && scouts_.contains(id) && scouts_.at(id).finds_no_way();
     if ((prober.answers() || is_last_resort) && !prober.is_shunned()) trusted.insert(id);
+    if (!trusted.contains(id) && prober.report().health < LinkHealth::Settling) dead.insert(id);
   }
-  if (trusted == trusted_) return;
+  if (trusted == trusted_ && dead == dead_) return;
   trusted_ = std::move(trusted);
+  dead_ = std::move(dead);
   reconciler_->forgive();
   next_check_ = {};
 }
@@ -194,7 +196,7 @@ void Daemon::reconcile() {
 }
 
 DesiredNetwork Daemon::desire(const Network& network) {
-  DesiredNetwork desired = desired_network(*plan_, network, trusted_);
+  DesiredNetwork desired = desired_network(*plan_, network, trusted_, dead_);
   const Deadline now = system_.clock.now();
   if (std::ranges::none_of(network.routes, is_pin)) {
     pinned_since_.reset();

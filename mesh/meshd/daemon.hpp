@@ -49,6 +49,7 @@ class Daemon {
   std::map<int, Scout> scouts_;
   std::map<int, Destination> far_hosts_;
   std::set<int> trusted_;
+  std::set<int> dead_;
   std::map<int, Deadline> unnamed_since_;  // By interface index.
   std::optional<Deadline> pinned_since_;
   bool bird_is_current_ = false;

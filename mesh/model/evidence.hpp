@@ -31,6 +31,7 @@ struct PortEvidence {
   bool has_umad = false;
   bool has_uverbs = false;
   bool is_sm = false;
+  bool forbids_sm = false;
   bool forwards = false;
   sm::SubnetPrefix gid_prefix{};  // As the kernel has it.
   ErrorCounters errors_before;
@@ -74,11 +75,23 @@ struct Firewall {
   bool drops_out_of_window = false;  // Forwarded TCP that has moved on since it was last seen.
 };
 
+// A file in /dev/infiniband that RDMA programs open, and cannot.
+struct BadDevice {
+  std::string path;
+  int major_number = 0;
+  int minor_number = 0;
+  bool is_missing = false;  // Else users have no access.
+};
+
 struct Evidence {
   std::vector<std::string> distribution;  // Its own name first, then those that it is like.
   bool root = false;
   bool uverbs_loaded = false;
+  bool lacks_rdma_cm = false;
+  bool lacks_providers = false;  // libibverbs has none at all.
   bool memlock_limited = false;
+  std::string kernel;  // Its release.
+  std::vector<BadDevice> bad_devices;
   std::vector<Card> cards;
   std::vector<PortEvidence> ports;
   std::vector<Ipv4> nvme_rdma_listeners;

@@ -35,6 +35,8 @@ struct Firmware {
   unsigned supported_speeds = 0;
   unsigned active_width = 0;
   unsigned active_speed = 0;
+  unsigned disabled_widths = 0;  // Of those that it supports.
+  unsigned disabled_speeds = 0;
 };
 
 using ErrorCounters = std::map<std::string, std::uint64_t>;  // By their names in sysfs.

@@ -40,6 +40,7 @@ bool is_ours(const RoutingRule& rule) {
   if (rule.table == RT_TABLE_LOCAL) {
     return rule.priority == kLocalPriority && !rule.incoming.empty();
   }
+  if (rule.table == kCableTable) return rule.priority == kTransitTable && rule.from;
   return rule.priority == rule.table && (rule.table == kBirdTable || rule.table == kTransitTable);
 }
 
@@ -57,6 +58,10 @@ std::string to_string(const Route& route, const Network& network) {
 }
 
 std::string to_string(const RoutingRule& rule) {
+  if (rule.from && rule.to) {
+    return fmt::format("from {} to {} lookup {}", to_string(*rule.from), to_string(*rule.to),
+                       rule.table);
+  }
   return fmt::format("{} lookup {}",
                      rule.incoming.empty() ? "from all" : "iif " + printable(rule.incoming),
                      rule.table);

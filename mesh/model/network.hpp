@@ -20,7 +20,8 @@ inline constexpr std::uint32_t kDummyGroup = 7700;
 inline constexpr std::uint8_t kRouteProtocol = 77;
 inline constexpr std::uint32_t kBirdTable = 7700;
 inline constexpr std::uint32_t kTransitTable = 7701;
-inline constexpr std::uint32_t kHintTable = 7702;      // No rule uses this one.
+inline constexpr std::uint32_t kHintTable = 7702;   // No rule uses this one.
+inline constexpr std::uint32_t kCableTable = 7703;  // Its rules have the transit rules' priority.
 inline constexpr std::uint32_t kLocalPriority = 7700;  // Of our rules for the local table.
 
 using Sysctls = std::map<std::string, int>;  // By name under net.ipv4.conf.<interface>.
@@ -70,6 +71,8 @@ struct RoutingRule {
   std::uint32_t priority = 0;
   std::uint32_t table = 0;
   std::string incoming;  // An interface's name. Empty: any.
+  std::optional<Ipv4> from;
+  std::optional<Ipv4> to;
 
   auto operator<=>(const RoutingRule&) const = default;
 };

@@ -1,6 +1,7 @@
 // What meshd tells meshctl about its host.
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <optional>
 #include <string>
@@ -36,6 +37,11 @@ struct MeshdReport {
   std::vector<LinkReport> links;
   // What it has yet to put right, each with its cause. Empty once the host matches the plan.
   std::vector<std::string> problems;
+
+  const LinkReport* link(int id) const {
+    const auto found = std::ranges::find(links, id, &LinkReport::id);
+    return found == links.end() ? nullptr : &*found;
+  }
 
   bool operator==(const MeshdReport&) const = default;
 };

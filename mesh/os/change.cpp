@@ -54,9 +54,16 @@ NetlinkRequest route_request(std::uint16_t type, int flags, const Route& route) 
 }
 
 NetlinkRequest rule_request(std::uint16_t type, int flags, const RoutingRule& rule) {
-  NetlinkRequest request(type, flags, fib_rule_hdr{.family = AF_INET, .action = FR_ACT_TO_TBL});
+  const auto length = [](std::optional<Ipv4> address) -> std::uint8_t { return address ? 32 : 0; };
+  NetlinkRequest request(type, flags,
+                         fib_rule_hdr{.family = AF_INET,
+                                      .dst_len = length(rule.to),
+                                      .src_len = length(rule.from),
+                                      .action = FR_ACT_TO_TBL});
   request.put(FRA_PRIORITY, rule.priority).put(FRA_TABLE, rule.table);
   if (!rule.incoming.empty()) request.put(FRA_IIFNAME, rule.incoming);
+  if (rule.from) request.put(FRA_SRC, *rule.from);
+  if (rule.to) request.put(FRA_DST, *rule.to);
   return request;
 }
 

@@ -90,7 +90,7 @@ Route read_route(const rtmsg& header, const NetlinkAttributes& attributes) {
 
 RoutingRule read_rule(const fib_rule_hdr& /*header*/, const NetlinkAttributes& attributes) {
   return {attributes.number(FRA_PRIORITY), attributes.number(FRA_TABLE),
-          attributes.text(FRA_IIFNAME)};
+          attributes.text(FRA_IIFNAME), attributes.address(FRA_SRC), attributes.address(FRA_DST)};
 }
 
 template <typename Header, typename Read>

@@ -35,7 +35,7 @@ NLOHMANN_JSON_SERIALIZE_ENUM(PortState, {{PortState::Down, "down"},
 
 IBMESH_FIELDS(Firmware, guid, is_switch, description, number, lid, prefix, mtu_cap, has_sm,
               has_master, sm_is_mute, supported_widths, supported_speeds, active_width,
-              active_speed)
+              active_speed, disabled_widths, disabled_speeds)
 IBMESH_FIELDS(Ipoib, name, carrier, can_connect, mode, mtu)
 IBMESH_FIELDS(SmReport, role, reason, failovers)
 IBMESH_FIELDS(Port, device, number, pci_address, virtual_function, infiniband, guid, state, rate,
@@ -55,15 +55,17 @@ IBMESH_FIELDS(Card, address, family, driver, has_device, has_provider, lanes, ma
               gigatransfers, max_gigatransfers, virtual_functions)
 IBMESH_FIELDS(SmHolder, pid, program, unit)
 IBMESH_FIELDS(PortEvidence, device, number, disabled, has_umad, has_uverbs, is_sm, forwards,
-              gid_prefix, errors_before, errors_after, sm_holder, sa_problem)
+              gid_prefix, errors_before, errors_after, sm_holder, sa_problem, forbids_sm)
 IBMESH_FIELDS(OtherManager, interface, name, file, sets_addresses, is_bond)
 IBMESH_FIELDS(LinkProbe, link_id, arp, echo, full_echo, tcp, host_echo)
 IBMESH_FIELDS(TransitProbe, first_link_id, second_link_id, echo)
 IBMESH_FIELDS(Firewall, is_partly_read, filters_input, drops_forwarded, docker, ufw, firewalld,
               drops_out_of_window)
+IBMESH_FIELDS(BadDevice, path, major_number, minor_number, is_missing)
 IBMESH_FIELDS(Evidence, distribution, root, uverbs_loaded, memlock_limited, cards, ports,
               nvme_rdma_listeners, managers, addresses, routes, firewall, links, transits,
-              units_not_enabled, files_missing, idle_rivals, unchecked)
+              units_not_enabled, files_missing, idle_rivals, unchecked, lacks_rdma_cm,
+              lacks_providers, kernel, bad_devices)
 IBMESH_FIELDS(Outcome, changes, problems, warnings, displaced)
 IBMESH_FIELDS(Pin, addresses, link_id, mtu)
 

@@ -98,7 +98,7 @@ Route route_by(const Way& way, const Exit& exit, bool to_neighbour) {
 
 void add_host_routes(const HostPlan& plan, const Exits& exits, std::optional<Ipv4> source,
                      std::vector<Route>& routes) {
-  // A cable's ends never route each other's address on it, or probes could not see it recover.
+  // A cable's ends never detour each other's address on it: that is where RDMA connects to.
   std::set<Ipv4> on_own_cables;
   for (const Attachment& cable : attachments(plan)) on_own_cables.insert(cable.far.address.address);
 
@@ -127,8 +127,55 @@ void add_host_routes(const HostPlan& plan, const Exits& exits, std::optional<Ipv
   }
 }
 
+// This host's other cables to the same neighbour, by id.
+std::vector<int> parallels_of(const Attachment& cable, const HostPlan& plan) {
+  std::vector<int> ids;
+  if (!carries_transit(plan.mesh, cable.link)) return ids;
+  for (const Attachment& other : attachments(plan)) {
+    if (other.far.host == cable.far.host && other.link.id != cable.link.id) {
+      ids.push_back(other.link.id);
+    }
+  }
+  std::ranges::sort(ids);
+  return ids;
+}
+
+// Answers to probes must stay on their cable, or a cable that fails one way would pass for sound.
+RoutingRule cable_rule(const Attachment& cable) {
+  return {kTransitTable, kCableTable, "", cable.near.address.address, cable.far.address.address};
+}
+
+// The kernel picks an RDMA connection's port by the route to its address, so a new connection to
+// the far end of a failed cable can take a parallel one. It then comes from that cable's address,
+// which the far end needs to accept it. Only a dead cable is left: a server that listens on that
+// one address refuses what comes by another device.
+void add_stand_in_routes(const HostPlan& plan, const Exits& exits, const std::set<int>& dead,
+                         std::vector<Route>& routes) {
+  for (const Attachment& cable : attachments(plan)) {
+    std::vector<int> ids = parallels_of(cable, plan);
+    if (ids.empty()) continue;
+    routes.push_back(
+        {kCableTable, {cable.far.address.address}, kUnreachableMetric, RTN_UNREACHABLE});
+    ids.insert(ids.begin(), cable.link.id);
+    for (std::uint32_t rank = 0; rank < ids.size(); ++rank) {
+      const auto exit = exits.find(ids[rank]);
+      if (exit == exits.end()) continue;
+      Route route{.destination = {cable.far.address.address},
+                  .metric = kShortestMetric + rank + (dead.contains(ids[rank]) ? kDemotion : 0),
+                  .scope = RT_SCOPE_LINK,
+                  .interface_index = exit->second.interface_index,
+                  .source = exit->second.near.address};
+      routes.push_back(route);
+      if (rank > 0) continue;
+      route.table = kCableTable;
+      route.metric = kShortestMetric;
+      routes.push_back(route);
+    }
+  }
+}
+
 std::vector<Route> desired_routes(const HostPlan& plan, const Network& network,
-                                  const std::set<int>& trusted) {
+                                  const std::set<int>& trusted, const std::set<int>& dead) {
   std::vector<Route> routes;
   Exits exits;
   for (const Attachment& cable : attachments(plan)) {
@@ -151,6 +198,7 @@ std::vector<Route> desired_routes(const HostPlan& plan, const Network& network,
   auto source = plan.mesh.hosts[plan.self].address;
   if (!is_addressed(network.dummy(), {*source}, network)) source.reset();
   add_host_routes(plan, exits, source, routes);
+  add_stand_in_routes(plan, exits, dead, routes);
   add_fences(plan.mesh, network, routes);
   if (source) add_unused_network_route(plan.mesh, *network.dummy(), *source, routes);
   std::ranges::sort(routes);
@@ -184,7 +232,7 @@ InterfaceSetup dummy_setup(const HostPlan& plan, const Interface* dummy) {
 }  // namespace
 
 DesiredNetwork desired_network(const HostPlan& plan, const Network& network,
-                               const std::set<int>& trusted) {
+                               const std::set<int>& trusted, const std::set<int>& dead) {
   const bool routed = plan.mesh.routing != Routing::None;
   DesiredNetwork desired;
   desired.interfaces[kDummyName] = dummy_setup(plan, network.dummy());
@@ -197,12 +245,13 @@ DesiredNetwork desired_network(const HostPlan& plan, const Network& network,
     setup.sysctls.insert(kRoutedSysctls.begin(), kRoutedSysctls.end());
     const RoutingRule rule = transit_rule(*interface);
     desired.rules.insert(desired.rules.end(), {local_rule(*interface), rule});
+    if (!parallels_of(cable, plan).empty()) desired.rules.push_back(cable_rule(cable));
     if (std::ranges::binary_search(network.rules, rule)) setup.sysctls["forwarding"] = 1;
   }
   if (plan.mesh.routing == Routing::Bird) desired.rules.push_back({kBirdTable, kBirdTable});
   std::ranges::sort(desired.rules);
   if (routed) {
-    desired.routes = desired_routes(plan, network, trusted);
+    desired.routes = desired_routes(plan, network, trusted, dead);
     desired.hints = desired_hints(plan, network.dummy());
   }
   return desired;

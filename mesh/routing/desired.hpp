@@ -29,9 +29,10 @@ struct DesiredNetwork {
   std::vector<Route> hints;
 };
 
-// `trusted` holds the ids of the links whose routes are not demoted.
+// `trusted` holds the ids of the links whose routes are not demoted. Of the others, `dead` holds
+// those that carry nothing at all.
 DesiredNetwork desired_network(const HostPlan& plan, const Network& network,
-                               const std::set<int>& trusted);
+                               const std::set<int>& trusted, const std::set<int>& dead = {});
 
 // Whether a cable is in use already, under an earlier meshd or a set-up made by hand.
 bool is_in_use(const Attachment& cable, const Network& network);

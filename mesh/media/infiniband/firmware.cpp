@@ -68,6 +68,9 @@ std::optional<Firmware> ask(const ibmad_port* client, ib_portid_t route) {
     const bool has_extended = (port->field(IB_PORT_CAPMASK_F) & kHasExtendedSpeeds) != 0;
     return port->field(base) | (has_extended ? port->field(extended) << kBaseSpeeds : 0);
   };
+  const unsigned all_widths = port->field(IB_PORT_LINK_WIDTH_SUPPORTED_F);
+  const unsigned all_speeds =
+      speeds(IB_PORT_LINK_SPEED_SUPPORTED_F, IB_PORT_LINK_SPEED_EXT_SUPPORTED_F);
   return Firmware{.guid = sm::Guid{node->wide_field(IB_NODE_PORT_GUID_F)},
                   .is_switch = node->field(IB_NODE_TYPE_F) == IB_NODE_SWITCH,
                   .description = get(IB_ATTR_NODE_DESC).value_or(Attribute{}).text(),
@@ -78,12 +81,14 @@ std::optional<Firmware> ask(const ibmad_port* client, ib_portid_t route) {
                   .has_sm = has_sm,
                   .has_master = sm_info && sm_info->field(IB_SMINFO_STATE_F) == kSmStateMaster,
                   .sm_is_mute = has_sm && !sm_info,
-                  .supported_widths = port->field(IB_PORT_LINK_WIDTH_SUPPORTED_F),
-                  .supported_speeds =
-                      speeds(IB_PORT_LINK_SPEED_SUPPORTED_F, IB_PORT_LINK_SPEED_EXT_SUPPORTED_F),
+                  .supported_widths = all_widths,
+                  .supported_speeds = all_speeds,
                   .active_width = port->field(IB_PORT_LINK_WIDTH_ACTIVE_F),
                   .active_speed = std::bit_floor(
-                      speeds(IB_PORT_LINK_SPEED_ACTIVE_F, IB_PORT_LINK_SPEED_EXT_ACTIVE_F))};
+                      speeds(IB_PORT_LINK_SPEED_ACTIVE_F, IB_PORT_LINK_SPEED_EXT_ACTIVE_F)),
+                  .disabled_widths = all_widths & ~port->field(IB_PORT_LINK_WIDTH_ENABLED_F),
+                  .disabled_speeds = all_speeds & ~speeds(IB_PORT_LINK_SPEED_ENABLED_F,
+                                                          IB_PORT_LINK_SPEED_EXT_ENABLED_F)};
 }
 
 }  // namespace

@@ -1,5 +1,7 @@
 #include "mesh/media/infiniband/ports.hpp"
 
+#include <algorithm>
+#include <array>
 #include <cstdlib>
 #include <map>
 
@@ -52,11 +54,25 @@ std::string pci_address(const fs::path& device) {
   return fs::read_symlink(device / "device", absent).filename();
 }
 
+// Only the hypervisor shows `physfn`. In a guest, Mellanox's ids tell.
+bool is_virtual_function(const fs::path& function) {
+  constexpr std::array kIds{"0x1002", "0x1004", "0x1012", "0x1014", "0x1016",
+                            "0x1018", "0x101a", "0x101c", "0x101e", "0xa2d3"};
+  return fs::exists(function / "physfn") ||
+         (read_attribute(function / "vendor") == "0x15b3" &&
+          std::ranges::count(kIds, read_attribute(function / "device")) > 0);
+}
+
+// A card with several planes has such a device, whose ports are the planes and take no cable.
+bool is_sub_device(const std::string& name) {
+  return name.starts_with("smi") && parse_number<unsigned>(name.substr(3));
+}
+
 Port read_port(const fs::path& device, const fs::path& folder) {
   return {.device = device.filename(),
           .number = parse_number<int>(folder.filename().string()).value_or(0),
           .pci_address = pci_address(device),
-          .virtual_function = fs::exists(device / "device/physfn"),
+          .virtual_function = is_virtual_function(device / "device"),
           .infiniband = read_attribute(folder / "link_layer") == "InfiniBand",
           .guid = trailing_guid(read_attribute(folder / "gids/0")).value_or(sm::Guid{}),
           .state = parse_state(read_attribute(folder / "state")),
@@ -69,6 +85,7 @@ std::vector<Port> read_ports(const fs::path& sysfs) {
   const auto interfaces = read_interfaces(sysfs);
   std::vector<Port> ports;
   for (const auto& device : list_folder(sysfs / "class/infiniband")) {
+    if (is_sub_device(device.filename())) continue;
     for (const auto& folder : list_folder(device / "ports")) {
       Port& port = ports.emplace_back(read_port(device, folder));
       const auto interface = interfaces.find(port.guid);

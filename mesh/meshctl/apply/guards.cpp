@@ -125,9 +125,8 @@ std::vector<const HostPlan*> distinct_live_plans(const HostAnswers& answers) {
 
 // Without a meshd to ask, a cable with carrier may be.
 bool may_be_in_use(const Attachment& cable, const HostFacts& host) {
-  if (host.meshd) {
-    const auto report = std::ranges::find(host.meshd->links, cable.link.id, &LinkReport::id);
-    if (report != host.meshd->links.end()) return report->health >= LinkHealth::Settling;
+  if (const LinkReport* report = host.meshd ? host.meshd->link(cable.link.id) : nullptr) {
+    return report->health >= LinkHealth::Settling;
   }
   const auto port = std::ranges::find(host.ports, cable.port.guid(), &Port::guid);
   return port != host.ports.end() && port->ipoib && port->ipoib->carrier;

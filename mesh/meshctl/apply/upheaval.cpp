@@ -156,8 +156,8 @@ class Forecast {
 
 bool is_steady(const HostFacts& host, int link_id) {
   if (!host.meshd || !host.meshd_follows_plan) return false;
-  const auto report = std::ranges::find(host.meshd->links, link_id, &LinkReport::id);
-  return report != host.meshd->links.end() && report->health == LinkHealth::Steady;
+  const LinkReport* report = host.meshd->link(link_id);
+  return report && report->health == LinkHealth::Steady;
 }
 
 Upheaval foresee(const Plan& next, const std::vector<Wiring>& wiring, const HostAnswers& answers) {

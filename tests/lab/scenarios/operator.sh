@@ -1,8 +1,8 @@
 # shellcheck shell=bash
 # The operator's tools, from cold ports to a mesh with faults. Each case builds on the one before.
 # lab: --systemd --with ifupdown --with monitoring --with mpi --timeout 900
-# shellcheck source=tests/lab/guest/mesh.sh
-. "$RIG/guest/mesh.sh"
+# shellcheck source=tests/lab/guest/rdma.sh
+. "$RIG/guest/rdma.sh"
 
 cables=$RIG_OUT/cables.yaml found=$RIG_OUT/found.yaml
 
@@ -74,6 +74,11 @@ case_doctor_on_a_healthy_mesh() {
 	check "nothing went unchecked" not has_line not-checked "$output"
 	finds 0 '' on A setpriv --reuid admin --regid admin --clear-groups meshctl doctor --local
 	mentions "it says what it could not check" 'without root it could not check'
+}
+
+case_rdma() {
+	local pair
+	for pair in AB BC CA; do check "rping works, $pair" rpings "${pair:0:1}" "${pair:1}"; done
 }
 
 case_metrics() {

@@ -1,8 +1,8 @@
 # shellcheck shell=bash
 # A pair on two cables, with NFS over them: standby cables, and boots and shutdowns in any order.
 # lab: --systemd --with nfs --hosts 2 --timeout 500
-# shellcheck source=tests/lab/guest/traffic.sh
-. "$RIG/guest/traffic.sh"
+# shellcheck source=tests/lab/guest/rdma.sh
+. "$RIG/guest/rdma.sh"
 
 pair=$RIG_OUT/pair.yaml
 
@@ -39,15 +39,24 @@ on_first() { leaves_by A B "$IB0" && leaves_by B A "$IB1"; }
 on_second() { leaves_by A B "$IB1" && leaves_by B A "$IB0"; }
 
 case_parallel_cables() {
+	local servers=()
+	spawn A rdma-byte serve && servers+=($!)
+	spawn B rdma-byte serve && servers+=($!)
 	check "the lower id carries" on_first
 	stream_start 5000 A B b-ib 500
+	wait_for 20 each "A B" listens
+	check "RDMA too" reconnects_by 1 2
 	cable pull A:1
-	check "the other stands in for a pulled cable" wait_for 20 on_second
+	check "the other stands in for a pulled cable" reconnects_by 2 1
+	check "for IP too" wait_for 20 on_second
 	mend_ring
 	require "traffic returns" wait_for 60 on_first
+	check "and RDMA with it" reconnects_by 1 2
 	cable loss A:1 100
-	check "and for a silent one" wait_for 20 on_second
+	check "the other stands in for a silent one" reconnects_by 2 1
+	check "for IP too" wait_for 20 on_second
 	check "the stream is whole" stream_stop 5000
+	kill "${servers[@]}"
 }
 
 # The mount has one try, so it succeeds only if it is made to wait.

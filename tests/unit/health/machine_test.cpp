@@ -50,12 +50,19 @@ class Tree {
         {{"infiniband_mad/umad0/ibdev", "mlx4_0"},
          {"infiniband_mad/umad0/port", "1"},
          {"infiniband_verbs/uverbs0/ibdev", "mlx4_0"},
+         {"infiniband_verbs/uverbs0/dev", "231:192"},
          {"net/ib0/type", "32"},
          {"net/ib0/create_child", ""},
          {"net/ib0/address", "80:00:02:08:fe:80:00:00:00:00:00:00:00:02:c9:03:00:a0:03:61"}});
     put("", {{"etc/os-release", "ID=debian"},
              {"etc/libibverbs.d/mlx4.driver", "driver mlx4"},
-             {kProvider, ""}});
+             {kProvider, ""},
+             {"proc/sys/kernel/osrelease", "6.1.0-40-amd64"},
+             {"sys/class/misc/rdma_cm/dev", "10:122"},
+             {"dev/infiniband/rdma_cm", ""},
+             {"dev/infiniband/uverbs0", ""}});
+    set_mode("dev/infiniband/rdma_cm", 0666);
+    set_mode("dev/infiniband/uverbs0", 0666);
     link(kCard + "driver", "../mlx4_core");
     link(kCard + "subsystem", "../../../pci");
     link(kDevice + "device", "../../../bus/pci/devices/0000:03:00.0");
@@ -79,6 +86,16 @@ class Tree {
   void remove(const std::string& path) {
     std::error_code absent;
     fs::remove_all(root_ / path, absent);
+  }
+
+  void set_mode(const std::string& path, unsigned mode) {
+    fs::permissions(root_ / path, static_cast<fs::perms>(mode));
+  }
+
+  void use_mlx5() {
+    put(kCard, {{"device", "0x1017"}});
+    put("",
+        {{"etc/libibverbs.d/mlx5.driver", ""}, {"usr/lib64/libibverbs/libmlx5-rdmav34.so", ""}});
   }
 
   void unload_driver() {
@@ -232,12 +249,42 @@ const std::vector<TreeCase> kTreeCases{
                                                 {"2/addr_traddr", "10.77.16.1"}});
        t.file = kPair;
      }},
-    {"", [](Tree& t) { t.put(kCard, {{"sriov_numvfs", "4"}}); }},
-    {"^warning sriov-unsupported",
+    {"^warning verbs-provider-missing: .*for mlx4_0",
      [](Tree& t) {
-       t.put(kCard, {{"sriov_numvfs", "4"}, {"device", "0x1017"}});
-       t.put("", {{"etc/libibverbs.d/mlx5.driver", ""},
-                  {"usr/lib64/libibverbs/libmlx5-rdmav34.so", ""}});
+       t.put(kCard, {{"vendor", "0x1077"}, {"class", "0x0c0600"}});
+       t.remove(kProvider);
+     }},
+    {"^warning uverbs-missing: rdma_ucm", [](Tree& t) { t.remove("sys/class/misc"); }},
+    {"^warning verbs-no-access: /dev/infiniband/uverbs0 is not there.*uverbs0 c 231 192`",
+     [](Tree& t) { t.remove("dev/infiniband/uverbs0"); }},
+    {"^warning verbs-no-access: users may not open /dev/infiniband/rdma_cm",
+     [](Tree& t) { t.set_mode("dev/infiniband/rdma_cm", 0600); }},
+    {"^warning sm-forbidden", [](Tree& t) { t.put(kPort, {{"cap_mask", "0x02514c68"}}); }},
+    {"",
+     [](Tree& t) { t.put("sys/class/infiniband/smi0/ports/1/", {{"link_layer", "InfiniBand"}}); }},
+    {"", [](Tree& t) { t.put(kPort, {{"rate", "40 Gb/sec (4X QDR)"}}); }},
+    {"^info slow-link: .*2.5 Gb/s",
+     [](Tree& t) {
+       t.use_mlx5();
+       t.put(kPort, {{"rate", "40 Gb/sec (4X QDR)"}});
+     }},
+    {"",
+     [](Tree& t) {
+       t.use_mlx5();
+       t.put("", {{kPort + "rate", "40 Gb/sec (4X QDR)"},
+                  {"proc/sys/kernel/osrelease", "6.12.48+deb13-amd64"}});
+     }},
+    {"^warning sriov-unsupported: .*is a virtual function",
+     [](Tree& t) {
+       t.put(kCard, {{"device", "0x1004"}});
+       t.file = "links: [[a:mlx4_0/1, b:1]]";
+     }},
+    {"^warning sriov-unsupported: .*run OpenSM",
+     [](Tree& t) { t.put(kCard, {{"sriov_numvfs", "4"}}); }},
+    {"^warning sriov-unsupported: .*run the vendor's",
+     [](Tree& t) {
+       t.use_mlx5();
+       t.put(kCard, {{"sriov_numvfs", "4"}});
      }},
     {"^warning sriov-unsupported: a:ib0 is a virtual",
      [](Tree& t) {

@@ -114,6 +114,18 @@ const std::vector<MeshCase> kMeshCases{
        port.near->supported_widths = port.far->supported_widths = 0b10011;
        port.near->active_width = 0b10000;
      }},
+    {"^info b slow-link: .*turned off.*ibportstate",
+     [](Mesh& m) {
+       m.port("a:1").near->active_width = m.port("b:2").near->active_width = 1;
+       m.port("a:1").far->disabled_widths = m.port("b:2").near->disabled_widths = 0b10;
+     }},
+    {"^info a slow-link: .*far end's faster rates",
+     [](Mesh& m) {
+       Port& port = m.port("a:1");
+       port.near->active_width = port.far->active_width = 1;
+       port.far->disabled_widths = 0b10;
+       port.near->disabled_speeds = 0b1;
+     }},
     {"^warning a slow-link: .*lane is bad", [](Mesh& m) { m.port("a:1").near->active_width = 1; }},
     {"",
      [](Mesh& m) {

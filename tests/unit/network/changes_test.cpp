@@ -55,6 +55,31 @@ TEST(Routes, OfParallelCablesTheLowestIdCarries) {
               ElementsAre("10.77.0.2/32 dev ib2 metric 1000", "10.77.0.2/32 dev ib9 metric 1001"));
 }
 
+TEST(Routes, AParallelCableStandsInForRdmaButNotForAnswersToProbes) {
+  const HostPlan plan = plan_of(3, {{0, 1}, {0, 1}, {1, 2}, {0, 2}});
+  const auto address = [&](std::size_t link, std::size_t side) {
+    return plan.mesh.links[link].ends[side].address.address;
+  };
+  const auto cable = [&](std::size_t link) { return interface_of(plan.mesh.links[link]); };
+  Machine host(plan);
+  host.follow(plan);
+  EXPECT_EQ(host.look_up(address(0, 1))->interface_index, cable(0));
+  EXPECT_EQ(host.look_up(address(1, 1))->interface_index, cable(1));
+
+  host.follow(plan, {2, 4});
+  EXPECT_EQ(host.look_up(address(0, 1))->interface_index, cable(0)) << "it is only sick";
+
+  host.follow(plan, {2, 4}, {1});
+  EXPECT_EQ(host.look_up(address(0, 1))->interface_index, cable(1));
+  EXPECT_EQ(host.look_up(address(0, 1))->source, address(1, 0));
+  EXPECT_EQ(host.look_up(address(0, 1), 0, address(0, 0))->interface_index, cable(0));
+
+  host.follow(plan, {4}, {1, 2});
+  EXPECT_EQ(host.look_up(address(0, 1))->interface_index, cable(0)) << "never by a third host";
+  host.tear_down();
+  EXPECT_THAT(host.network.rules, IsEmpty());
+}
+
 TEST(Routes, OnlyAHostThatForwardsAlreadyPassesOnWhatIsNotForTheMesh) {
   Machine host(kTriangle);
   const Ipv4 container = cidr("172.17.0.2/32").address;

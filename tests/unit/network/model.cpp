@@ -46,11 +46,12 @@ std::set<int> all_links(const HostPlan& plan) {
   return ids;
 }
 
-std::vector<std::string> Machine::follow(const HostPlan& plan, const std::set<int>& trusted) {
+std::vector<std::string> Machine::follow(const HostPlan& plan, const std::set<int>& trusted,
+                                         const std::set<int>& dead) {
   Repairs repairs;
   Reconciler{system}.reconcile(
       [&] { return observe(WhichRoutes::Meshd); },
-      [&](const Network& now) { return desired_network(plan, now, trusted); }, repairs);
+      [&](const Network& now) { return desired_network(plan, now, trusted, dead); }, repairs);
   if (!repairs.problems.empty()) throw std::runtime_error(repairs.problems.front());
   return std::exchange(made, {});
 }
@@ -76,10 +77,11 @@ const Route* Machine::look_up_in(std::uint32_t table, Ipv4 address) const {
   return best;
 }
 
-const Route* Machine::look_up(Ipv4 address, int incoming) const {
+const Route* Machine::look_up(Ipv4 address, int incoming, std::optional<Ipv4> source) const {
   const Interface* const entry = network.interface(incoming);
   for (const RoutingRule& rule : network.rules) {
     if (!rule.incoming.empty() && (entry == nullptr || entry->name != rule.incoming)) continue;
+    if (rule.from && (rule.from != source || rule.to != address)) continue;
     if (const Route* route = look_up_in(rule.table, address)) return route;
   }
   return look_up_in(RT_TABLE_MAIN, address);

@@ -31,12 +31,13 @@ class Machine : public fake::Host {
   }
 
   // These run the reconciler, and return what it changed. They throw if anything is left.
-  std::vector<std::string> follow(const HostPlan& plan, const std::set<int>& trusted);
+  std::vector<std::string> follow(const HostPlan& plan, const std::set<int>& trusted,
+                                  const std::set<int>& dead = {});
   std::vector<std::string> follow(const HostPlan& plan) { return follow(plan, all_links(plan)); }
   std::vector<std::string> tear_down();
 
   // The route that the kernel would take, or null. `incoming` is 0 for the host's own packets.
-  const Route* look_up(Ipv4 address, int incoming = 0) const;
+  const Route* look_up(Ipv4 address, int incoming = 0, std::optional<Ipv4> source = {}) const;
 
   std::vector<std::string> routes(std::uint32_t table, const char* destination) const;
 

@@ -37,6 +37,14 @@ class Corner : public model::Machine {
     }
   }
 
+  // Nothing gets through for `ticks`, and then all does for `rest`.
+  void hiccup(int ticks, int rest) {
+    loss = 1;
+    run(ticks);
+    loss = 0;
+    run(rest);
+  }
+
   bool is_direct() const { return look_up(far_)->interface_index == kFirstCable; }
 
   // Until the traffic changes its way.
@@ -161,10 +169,7 @@ TEST(SickCable, IsLeftIfItLosesSomeLargePackets) {
 TEST(SickCable, IsLeftIfItLosesInBursts) {
   Corner host;
   for (int burst = 0; burst < 4; ++burst) {
-    host.loss = 1;
-    host.run(1);
-    host.loss = 0;
-    host.run(12);
+    host.hiccup(1, 12);
   }
   host.run(10);
   EXPECT_FALSE(host.is_direct());
@@ -184,10 +189,7 @@ TEST(SickCable, ALimitOnTheRateOfProbesIsNoLoss) {
     Corner host;
     host.echoes_per_tick = echoes;
     host.knocks_per_tick = knocks;
-    host.loss = 1;
-    host.run(1);
-    host.loss = 0;
-    host.run(1000);
+    host.hiccup(1, 1000);
     EXPECT_EQ(host.report().flaps, 0) << echoes << ' ' << knocks;
     EXPECT_EQ(host.report().loss, 0) << echoes << ' ' << knocks;
   }
@@ -231,10 +233,7 @@ TEST(SickCable, GivesWayToALessSickOne) {
 TEST(SickCable, NorIsAFirewallThatStartsToDropKnocksAfterTwoHiccups) {
   Corner host;
   for (int hiccup = 0; hiccup < 2; ++hiccup) {
-    host.loss = 1;
-    host.run(1);
-    host.loss = 0;
-    host.run(10);
+    host.hiccup(1, 10);
   }
   host.knocks_per_tick = 0;
   host.run(300);
@@ -244,10 +243,7 @@ TEST(SickCable, NorIsAFirewallThatStartsToDropKnocksAfterTwoHiccups) {
 TEST(SickCable, NorIsAFirewallThatStartsToDropEchoes) {
   for (const int ticks_in_doubt : {0, 20}) {
     Corner host;
-    host.loss = 1;
-    host.run(ticks_in_doubt > 0 ? 1 : 0);
-    host.loss = 0;
-    host.run(ticks_in_doubt);
+    host.hiccup(ticks_in_doubt > 0 ? 1 : 0, ticks_in_doubt);
     host.echoes_per_tick = 0;
     host.run(300);
     EXPECT_EQ(host.report().sickness, Sickness::None);
@@ -317,10 +313,7 @@ TEST(SickCable, NeitherARareLossNorAHiccupIsOne) {
   Corner host;
   host.loss = 0.0005;
   EXPECT_EQ(host.ticks_to_move(3000), 3000);
-  host.loss = 1;
-  host.run(5);
-  host.loss = 0;
-  host.run(100);
+  host.hiccup(5, 100);
   EXPECT_TRUE(host.is_direct());
   EXPECT_EQ(host.report().sickness, Sickness::None);
 }

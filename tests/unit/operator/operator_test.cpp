@@ -211,7 +211,8 @@ TEST(Env, OffersRdmaOnlyWhereItCanWork) {
     const Environment nccl = nccl_environment(*host.plan, host.ports);
     EXPECT_THAT(ucx.variables, Contains(Pair("UCX_NET_DEVICES", devices))) << file;
     EXPECT_THAT(nccl.variables, Contains(Pair(variable, value))) << file;
-    EXPECT_THAT(ucx.notes, Contains(HasSubstr(devices == "mesh0" ? "any detour" : "untried")));
+    EXPECT_THAT(ucx.notes,
+                Contains(HasSubstr(devices == "mesh0" ? "any detour" : "software cards only")));
     EXPECT_THAT(nccl.notes, Contains(HasSubstr("untried")));
     EXPECT_THAT(mpi_environment(*host.plan, host.ports).notes,
                 Contains(HasSubstr(devices == "mesh0" ? "no RDMA" : "env ucx")));

@@ -90,8 +90,7 @@ case_hardware_check() {
 	mentions "and says what it would disturb" 'OpenSM' 'nothing was changed'
 
 	check "it passes" "${run[@]}" --yes
-	mentions "each check" '^ok +'{bring-up,failover,saquery,iperf3,restore}'$' \
-		'^not run +'{ibv_rc_pingpong,rping}':'
+	mentions "each check" '^ok +'{bring-up,failover,saquery,ibv_rc_pingpong,rping,iperf3,restore}'$'
 	check "there is a report" cat "$report"
 	mentions "with the evidence" 'ports/1/rate:' 'PathRecord dump' 'bits/sec' 'mesh-sm\[' '^ok +restore'
 	check "both hosts are as they were" each "$RIG_HOSTS" state_is_as_noted
