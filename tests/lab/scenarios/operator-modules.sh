@@ -22,6 +22,9 @@ case_missing_modules() {
 	check "doctor fails without umad" exits 1 on A meshctl doctor
 	mentions "it names both, and Debian's package" '^error: a: ibw0/1 .*\[umad-missing\]$' \
 		'modprobe -a ib_umad ib_ipoib.*apt install rdma-core'
+	require "that command runs" on A sh -c "$(grep -o -m 1 'modprobe -a ib_umad[^`]*' <<<"$output")"
+	rig_interface_moves A | ip -batch -
+	check "and mends both" on A meshctl doctor
 }
 
 run_cases "$@"

@@ -36,6 +36,30 @@ case_a_unit_that_runs_more() {
 	on A systemctl stop storage
 }
 
+case_a_unit_that_another_needs() {
+	printf '%s\n' '[Unit]' Requires=storage.service '[Service]' 'ExecStart=sleep 1000' \
+		>"$(host_root A)/etc/systemd/system/database.service"
+	start_unit :
+	on A systemctl start database
+	refused
+	mentions "it names the other unit" 'take down database.service'
+	check "which runs on" on A systemctl is-active database
+	on A systemctl stop storage
+}
+
+case_a_manager_that_holds_on() {
+	local first
+	first=$(host_root B)/etc/systemd/network/00-a.network
+	printf '%s\n' '[Match]' "Name=$IB1" '[Network]' Address=192.168.1.2/30 ConfigureWithoutCarrier=yes >"$first"
+	start_manager B systemd-networkd
+	wait_for 30 prints 192.168.1.2 on B ip address show "$IB1" >/dev/null
+	check "a take-over fails" exits 1 meshctl apply --take-over "$file"
+	mentions "and names the file that outranks its own" '^error: b: .*00-a.network, in spite of the take-over'
+	require "destroy succeeds" meshctl destroy "$file"
+	rm "$first"
+	on B sh -c "systemctl stop systemd-networkd.socket systemd-networkd; ip address flush $IB1"
+}
+
 case_a_partition() {
 	echo 'Storage=0x8001,ipoib: ALL=full;' >"$(host_root A)/etc/opensm/partitions.conf"
 	start_unit :

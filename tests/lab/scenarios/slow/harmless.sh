@@ -1,6 +1,6 @@
 # shellcheck shell=bash
 # A triangle that must come to no harm: by destroy, by damaged files, by awkward disks, or by advice.
-# lab: --systemd --with nfs --timeout 1500
+# lab: --systemd --with nfs --with acl --timeout 1500
 # shellcheck source=tests/lab/guest/neighbours.sh
 . "$RIG/guest/neighbours.sh"
 
@@ -67,7 +67,9 @@ case_awkward_disks() {
 	on B rm /run/filler
 	mentions "by name" '^error: b: /run has less' 'Nothing was changed'
 
-	on A sh -ec 'chown root:adm /etc/hosts; chmod 664 /etc/hosts'
+	on A sh -ec 'chown root:adm /etc/hosts; chmod 664 /etc/hosts
+		setfacl --modify user:admin:rw /etc/hosts
+		setfattr --name security.selinux --value system_u:object_r:net_conf_t:s0 /etc/hosts'
 	on B sh -ec 'cp /etc/hosts /var/hosts; ln -sf /var/hosts /etc/hosts'
 	on C mount --bind /etc/hosts /etc/hosts
 	check "a link into /var is refused" exits 1 meshctl apply "$renamed"
@@ -78,21 +80,13 @@ case_awkward_disks() {
 	require "and the old again" meshctl apply "$triangle"
 	check "with no trace of the longer ones" omits other on C cat /etc/hosts
 	expect "the owner and mode are kept" 'root:adm 664' on A stat --format '%U:%G %a' /etc/hosts
+	check "and the ACL" prints '^user:admin:rw' on A getfacl /etc/hosts
+	check "and the label" prints net_conf_t on A getfattr --name security.selinux /etc/hosts
 	on C umount /etc/hosts
 }
 
 # damage HOST HOW: every stored file but the spare plan.
-damage() {
-	local file
-	for file in "$(state_of "$1")"/{plan.json,ledger.json,sm/*} "$(host_root "$1")/etc/ibmesh/topology.yaml"; do
-		case $2 in
-		empty) : >"$file" ;;
-		cut) truncate --size 30 "$file" ;;
-		garbled) sed -i 's/[a-m]/{/g' "$file" ;;
-		missing) rm "$file" ;;
-		esac
-	done
-}
+damage() { spoil "$2" "$(state_of "$1")"/{plan.json,ledger.json,sm/*} "$(host_root "$1")/etc/ibmesh/topology.yaml"; }
 
 case_damaged_at_boot() {
 	damage A empty && damage B cut && damage C garbled
