@@ -1,6 +1,6 @@
 cmake_minimum_required(VERSION 3.25)
 project(ibmesh VERSION 0.2.0 LANGUAGES CXX
-  DESCRIPTION "Switchless InfiniBand networks from one YAML file")
+  DESCRIPTION "Switchless InfiniBand and Ethernet networks from one YAML file")
 
 option(IBMESH_TESTS "Build the tests" OFF)
 option(IBMESH_SANITIZE "Build with AddressSanitizer and UndefinedBehaviorSanitizer" OFF)

@@ -32,22 +32,23 @@ std::string how_to_get_providers(const Evidence& host) {
   return install(host, "ibverbs-providers", "libibverbs");
 }
 
-std::string how_to_leave_ethernet(const Evidence& host, const Port& port, const Card* card) {
+std::string how_to_change_mode(const Evidence& host, const Port& port, const Card* card) {
   const bool mlx4 = card && card->family == "mlx4";
   const std::string address = card ? card->address : "PCI_ADDRESS";
   // From ConnectX-4 on, a card's second port is port 1 of its second function.
   const int number = !mlx4 && address.ends_with(".1") ? 2 : port.number;
+  const std::string_view now = port.infiniband ? "InfiniBand" : "Ethernet";
   std::string fix = fmt::format(
-      "unless this port carries your Ethernet: at both ends of the cable {}, then `mstconfig -d {} "
-      "set LINK_TYPE_P{}=1`, and reboot",
-      install(host, "mstflint", "mstflint"), address, number);
+      "unless this port carries your {}: at both ends of the cable {}, then `mstconfig -d {} "
+      "set LINK_TYPE_P{}={}`, and reboot",
+      now, install(host, "mstflint", "mstflint"), address, number, port.infiniband ? 2 : 1);
   if (mlx4) {
     fix += fmt::format(
-        "; until a reboot, `echo ib > /sys/bus/pci/devices/{}/mlx4_port{}` does it{}", address,
-        number,
+        "; until a reboot, `echo {} > /sys/bus/pci/devices/{}/mlx4_port{}` does it{}",
+        port.infiniband ? "eth" : "ib", address, number,
         is_red_hat(host) || is(host, "suse") ? ", and /etc/rdma/mlx4.conf can keep that" : "");
   }
-  return fix + ". If that is refused, the card or its firmware is for Ethernet only";
+  return fmt::format("{}. If that is refused, the card or its firmware is for {} only", fix, now);
 }
 
 std::string how_to_stop_sm(const Evidence& host, const SmHolder& holder, const std::string& apply) {

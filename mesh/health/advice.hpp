@@ -13,7 +13,7 @@ bool is(const Evidence& host, std::string_view distribution);
 
 std::string how_to_load(const Evidence& host, const std::string& modules);
 std::string how_to_get_providers(const Evidence& host);
-std::string how_to_leave_ethernet(const Evidence& host, const Port& port, const Card* card);
+std::string how_to_change_mode(const Evidence& host, const Port& port, const Card* card);
 std::string how_to_stop_sm(const Evidence& host, const SmHolder& holder, const std::string& apply);
 std::string how_to_disarm(const OtherManager& manager, const std::string& apply);
 

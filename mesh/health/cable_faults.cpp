@@ -13,18 +13,19 @@ bool faces_switch(const End& end) { return end.port.far && end.port.far->is_swit
 
 bool check_port(Inquiry& inquiry, const End& end) {
   const Port& port = end.port;
-  if (end.applied && end.applied->ports[end.side] != port.guid) {
-    inquiry.report(PortReplaced, end.place, {to_string(port.guid)});
+  if (end.applied && end.applied->ports[end.side] != port.id()) {
+    inquiry.report(PortReplaced, end.place, {to_string(port.id())});
     return true;
   }
-  if (!end.evidence() || end.evidence()->has_umad) return false;
-  inquiry.report(NoUmad, end.place,
-                 {how_to_load(*end.host.evidence, port.ipoib ? "ib_umad" : "ib_umad ib_ipoib")});
+  if (!port.infiniband || !end.evidence() || end.evidence()->has_umad) return false;
+  inquiry.report(
+      NoUmad, end.place,
+      {how_to_load(*end.host.evidence, port.interface ? "ib_umad" : "ib_umad ib_ipoib")});
   return true;
 }
 
 bool check_disabled(Inquiry& inquiry, const End& end) {
-  if (!end.evidence() || !end.evidence()->disabled) return false;
+  if (!end.port.infiniband || !end.evidence() || !end.evidence()->disabled) return false;
   Fault& fault =
       inquiry.report(PortDisabled, end.place, {end.port.device, std::to_string(end.port.number)});
   if (!end.link) fault.severity = Severity::Info;
@@ -33,7 +34,7 @@ bool check_disabled(Inquiry& inquiry, const End& end) {
 
 // With no file to say where it should lead, and so nothing that has looked for its interface.
 bool check_unplanned(Inquiry& inquiry, const End& end) {
-  if (!end.port.ipoib && end.host.evidence) {
+  if (!end.port.interface && end.host.evidence) {
     inquiry.report(NoIpoib, end.place, {how_to_load(*end.host.evidence, "ib_ipoib")});
   }
   if (end.port.state == PortState::Down) {
@@ -135,6 +136,7 @@ bool check_cable(Inquiry& inquiry, const Ends& ends, const std::optional<Fault>&
     inquiry.report(*wiring);
     return false;
   }
+  if (ends.front().port.ethernet) return true;
   const bool is_held = at_each_end(inquiry, ends, check_sm_holder);
   const auto is_active = [](const End& end) { return end.port.state == PortState::Active; };
   const bool may_carry = std::ranges::all_of(ends, is_active);

@@ -5,7 +5,7 @@
 #include <map>
 
 #include "mesh/health/causes.hpp"
-#include "mesh/media/infiniband/resolve.hpp"
+#include "mesh/media/resolve.hpp"
 
 namespace mesh {
 namespace {
@@ -20,7 +20,7 @@ PortNames name_ports(const Plan& plan, const HostAnswers& answers,
     for (std::size_t side = 0; side < 2; ++side) {
       const FoundEnd& end = link.ends[side];
       const auto guid = end.id || !link.applied ? end.id : link.applied->ports[side];
-      if (guid) names.emplace(*guid, end.name);
+      if (guid && guid->is_guid()) names.emplace(*guid, end.name);
     }
   }
   for (std::size_t host = 0; host < answers.size(); ++host) {
@@ -35,13 +35,15 @@ PortNames name_ports(const Plan& plan, const HostAnswers& answers,
 std::optional<Fault> check_end(const FoundEnd& near, const FoundEnd& far, const Link& link,
                                const Place& place, const PortNames& names) {
   if (!near.seen || !near.seen->infiniband) return std::nullopt;
-  if (near.seen->state == PortState::Down) return make_fault(Cause::NoLink, place);
+  if (near.seen->state == PortState::Down) return make_fault(Cause::NoLink, place, {"InfiniBand"});
   if (!near.seen->near) return std::nullopt;  // The cable could not be asked.
   const auto& found = near.seen->far;
   // Another SM may have set an M_Key, and may manage a switch.
   if ((!found || found->is_switch) && link.external_sm()) return std::nullopt;
   if (!found) return make_fault(Cause::Mute, place);
-  if (found->is_switch) return make_fault(Cause::Switch, place);
+  if (found->is_switch) {
+    return make_fault(Cause::Switch, place, {", or run OpenSM and set `sm: external`"});
+  }
   // A far end that nobody has named may be any port that is not known to be another.
   const auto known = names.find(found->guid);
   const bool expected =
@@ -54,8 +56,36 @@ std::optional<Fault> check_end(const FoundEnd& near, const FoundEnd& far, const 
   return make_fault(Cause::Miswired, place, {other});
 }
 
+std::string how_to_bring_back(const PortId& port) {
+  if (port.is_thunderbolt()) {
+    return "a Thunderbolt port has one only while its cable is in, the far host is on, and both "
+           "have loaded thunderbolt-net";
+  }
+  return "check the card and its driver; if it was replaced, write the new port in the file";
+}
+
+std::optional<Fault> check_ethernet_end(const FoundEnd& near, const FoundEnd& far, const Plan& plan,
+                                        const Place& place) {
+  if (near.is_absent()) return make_fault(Cause::Absent, place, {how_to_bring_back(*near.id)});
+  // A port that is set down tells nothing of its cable, and leaves the far end with no link.
+  const auto is_set_down = [](const FoundEnd& end) { return end.port && !end.port->ethernet->up; };
+  if (!near.port || is_set_down(near) || is_set_down(far)) return std::nullopt;
+  if (near.port->state == PortState::Down) return make_fault(Cause::NoLink, place, {"these ports"});
+  if (near.wire.has_switch) return make_fault(Cause::Switch, place, {""});
+  if (near.wire.reaches(far.port)) return std::nullopt;
+  // Twins hear each other whatever becomes of their cable, so only another host's port tells.
+  if (const Tap* other = near.wire.first_beyond(place.host)) {
+    return make_fault(Cause::Miswired, place,
+                      {plan.hosts[other->host].name + ':' + other->port->interface->name});
+  }
+  const bool both_called = far.port && near.port->ethernet->token && far.port->ethernet->token;
+  if (both_called && far.port->state != PortState::Down) return make_fault(Cause::Mute, place);
+  return std::nullopt;
+}
+
 // Whether the cable from `near` does reach the far host, whose plug is then the wrong one.
-bool reaches_host_of(const FoundEnd& near, const FoundEnd& far) {
+bool reaches_host_of(const FoundEnd& near, const FoundEnd& far, const Link& link) {
+  if (link.is_ethernet()) return !near.wire.ports_on(link.ends[1].host).empty();
   return near.seen && near.seen->far && far.host &&
          resolve_port(near.seen->far->guid, far.host->ports) != nullptr;
 }
@@ -69,11 +99,16 @@ std::vector<std::optional<Fault>> check_cables(const Plan& plan, const HostAnswe
   for (std::size_t i = 0; i < links.size(); ++i) {
     const Link& link = plan.links[i];
     const auto& [first, second] = links[i].ends;
-    const auto one = check_end(first, second, link, {link.ends[0].host, i}, names);
-    const auto other = check_end(second, first, link, {link.ends[1].host, i}, names);
-    const bool other_is_deeper = one && other &&
-                                 (other->cause < one->cause ||
-                                  (other->cause == one->cause && reaches_host_of(first, second)));
+    const auto check = [&](const FoundEnd& near, const FoundEnd& far, const Place& place) {
+      return link.is_ethernet() ? check_ethernet_end(near, far, plan, place)
+                                : check_end(near, far, link, place, names);
+    };
+    const auto one = check(first, second, {link.ends[0].host, i});
+    const auto other = check(second, first, {link.ends[1].host, i});
+    const bool other_is_deeper =
+        one && other &&
+        (other->cause < one->cause ||
+         (other->cause == one->cause && reaches_host_of(first, second, link)));
     faults.push_back(!one || other_is_deeper ? other : one);
   }
   return faults;

@@ -41,12 +41,14 @@ bool explains(const Plan& plan, const Fault& cause, const Fault& effect,
   if (harm_of(cause) == Harm::Setup && on_its_cable && effect.cause == Unsteady) return true;
   switch (cause.cause) {
     case Unreachable:
-      return on_its_cable && is_one_of(effect, {NoLink, Mute, Silent}) && is_dark(plan, host, all);
+      return on_its_cable && is_one_of(effect, {Absent, NoLink, Mute, Silent}) &&
+             is_dark(plan, host, all);
     case NoCard:
     case CardInGuest:
     case NoDriver:
     case NoInfinibandDriver:
-    case EthernetPort: return same_host && is_one_of(effect, {NoPorts, NoSuchPort, PortGone});
+    case EthernetPort:
+    case InfinibandPort: return same_host && is_one_of(effect, {NoPorts, NoSuchPort, PortGone});
     case NoUmad: return same_host && effect.cause == NoIpoib;
     case SmPortHeld:
       return effect.place.link == cause.place.link && effect.cause == StuckInInit &&
@@ -71,7 +73,7 @@ bool explains(const Plan& plan, const Fault& cause, const Fault& effect,
              (same_host && effect.cause == StrictTracking);
     default:
       return harm_of(cause) == Harm::Setup && same_host &&
-             is_one_of(effect, {NotApplied, Unwatched, ForwardingOff, NoCarrier});
+             is_one_of(effect, {NotApplied, Unwatched, ForwardingOff, SetDown, NoCarrier});
   }
 }
 

@@ -8,7 +8,7 @@
 #include "mesh/base/text.hpp"
 #include "mesh/health/advice.hpp"
 #include "mesh/health/inquiry.hpp"
-#include "mesh/media/infiniband/ports.hpp"
+#include "mesh/media/ports.hpp"
 #include "mesh/takeover/obstacles.hpp"
 
 namespace mesh::health {
@@ -48,10 +48,15 @@ void report_no_driver(const Patient& host, const Card& card, bool spare) {
 
 // Up to QDR and PCIe 2, ten bits carry eight.
 double payload_gigabits(const Port& port) {
+  if (port.ethernet) return gigabits_of(port);
   const bool old_code =
       std::ranges::any_of(std::array{"SDR)", "DDR)", "QDR)", "X)"},
                           [&](const char* end) { return port.rate.ends_with(end); });
   return gigabits_of(port) * (old_code ? 0.8 : 64.0 / 66);
+}
+
+bool is_in_mesh(const HostFacts& host, const Port& port) {
+  return host.plan && has_port(*host.plan, port.id());
 }
 
 void check_slot(const Patient& host, const Card& card) {
@@ -65,7 +70,7 @@ void check_slot(const Patient& host, const Card& card) {
   for (const Port& port : host.facts.ports) {
     if (port.pci_address.starts_with(card.address.substr(0, card.address.size() - 1))) {
       fastest = std::max(fastest, payload_gigabits(port));
-      in_use |= port.infiniband && port.state != PortState::Down;
+      in_use |= (port.infiniband || is_in_mesh(host.facts, port)) && port.state != PortState::Down;
     }
   }
   const bool enough = fastest > 0 && ceiling >= fastest;
@@ -97,8 +102,13 @@ bool check_uverbs(const Patient& host, const End& end) {
 
 void check_verbs(const Patient& host, const Ends& ends) {
   bool has_verbs = false;
-  for (const End& end : ends) has_verbs |= check_uverbs(host, end);
-  if (!ends.empty() && host.evidence.memlock_limited) host.report(LowMemlock, {}, !has_verbs);
+  bool has_rdma = false;
+  for (const End& end : ends) {
+    if (end.port.device.empty()) continue;
+    has_rdma = true;
+    has_verbs |= check_uverbs(host, end);
+  }
+  if (has_rdma && host.evidence.memlock_limited) host.report(LowMemlock, {}, !has_verbs);
   if (!has_verbs) return;
   if (host.evidence.lacks_rdma_cm) {
     host.report(NoConnectionManager, {how_to_load(host.evidence, "rdma_ucm")});
@@ -112,7 +122,7 @@ void check_verbs(const Patient& host, const Ends& ends) {
 
 // What only another subnet manager can serve.
 void check_sm_limits(const Patient& host, const End& end) {
-  if (end.external_sm()) return;
+  if (!end.wants_own_sm()) return;
   if (const Card* card = end.card(); card && card->virtual_functions > 0) {
     host.report(VirtualFunctions,
                 {card->address, card->family == "mlx4" ? "OpenSM" : "the vendor's subnet manager"});
@@ -124,7 +134,7 @@ void check_prefixes(const Patient& host, const Ends& ends) {
   std::map<sm::SubnetPrefix, std::set<std::size_t>> peers;
   for (std::size_t unknown = 0; const End& end : ends) {
     if (end.port.state != PortState::Active || (end.port.far && end.port.far->is_switch)) continue;
-    if (!end.evidence()) continue;
+    if (!end.port.infiniband || !end.evidence()) continue;
     peers[end.evidence()->gid_prefix].insert(end.link ? end.link->across_from(host.index)
                                                       : unknown++);
   }
@@ -135,7 +145,7 @@ void check_prefixes(const Patient& host, const Ends& ends) {
 
 void check_managers(const Patient& host, const End& end) {
   for (const OtherManager& manager : host.evidence.managers) {
-    if (!end.port.ipoib || manager.interface != end.port.ipoib->name) continue;
+    if (!end.port.interface || manager.interface != end.port.interface->name) continue;
     if (manager.is_bond) {
       host.report(Bonded, {manager.interface, manager.name});
       continue;
@@ -153,7 +163,8 @@ void check_shared_subnets(const Patient& host) {
   std::vector<const ForeignAddress*> seen;
   for (const ForeignAddress& address : host.evidence.addresses) {
     const auto has_it = [&](const Port& port) {
-      return port.ipoib && port.ipoib->name == address.interface;
+      return (port.infiniband || is_in_mesh(host.facts, port)) && port.interface &&
+             port.interface->name == address.interface;
     };
     if (std::ranges::none_of(host.facts.ports, has_it)) continue;
     for (const ForeignAddress* other : seen) {
@@ -172,7 +183,7 @@ void check_overlaps(const Patient& host, const HostPlan& plan) {
   // Given nothing but addresses and routes, the obstacles are the overlaps.
   Surroundings found{.addresses = host.evidence.addresses};
   for (const Port& port : host.facts.ports) {
-    if (port.ipoib) found.interfaces[port.guid] = port.ipoib->name;
+    if (port.interface) found.interfaces[port.id()] = port.interface->name;
   }
   for (const auto& [interface, destination, peer] : host.evidence.routes) {
     found.routes.push_back({interface, {.destination = destination}});
@@ -210,6 +221,7 @@ void check_software(Inquiry& inquiry, std::size_t host, const Ends& ends) {
   const Patient patient{inquiry, host};
   check_verbs(patient, ends);
   check_prefixes(patient, ends);
+  check_rdma_names(inquiry, ends);
   for (const End& end : ends) {
     check_sm_limits(patient, end);
     check_managers(patient, end);

@@ -17,7 +17,7 @@ bool is_same(const Fault& one, const Fault& other) {
 bool knows_link_by_id(const End& end) {
   const auto& plan = end.host.facts->plan;
   return plan && std::ranges::any_of(attachments(*plan), [&](const Attachment& cable) {
-           return cable.link.id == end.link->id && cable.port.guid() == end.port.guid;
+           return cable.link.id == end.link->id && cable.port == end.port.id();
          });
 }
 
@@ -26,6 +26,7 @@ bool knows_link_by_id(const End& end) {
 const PortEvidence* End::evidence() const {
   if (!host.evidence) return nullptr;
   return first_of(host.evidence->ports, [&](const PortEvidence& each) {
+    if (port.ethernet) return each.ethernet_interface == port.interface->name;
     return each.device == port.device && each.number == port.number;
   });
 }

@@ -22,6 +22,7 @@ struct End {
   bool in_step = false;  // Only then do the link ids in its reports mean what they do here.
 
   bool external_sm() const { return link && link->external_sm(); }
+  bool wants_own_sm() const { return port.infiniband && !external_sm(); }
 
   // Each of these is null where it is unknown.
   const PortEvidence* evidence() const;
@@ -85,6 +86,11 @@ void check_link(Inquiry& inquiry, const Ends& ends);
 
 // quality_faults.cpp
 void check_quality(Inquiry& inquiry, const Ends& ends);
+
+// ethernet_faults.cpp
+void check_ethernet_speed(Inquiry& inquiry, const Ends& ends);
+void check_rdma_names(Inquiry& inquiry, const Ends& ends_of_host);
+void check_idle_twins(Inquiry& inquiry, const End& end, const Wire& wire);
 
 // traffic_faults.cpp. It comes last, and lists each failed trial under the fault that explains it.
 void check_traffic(Inquiry& inquiry);

@@ -8,7 +8,7 @@
 #include "mesh/health/cabling.hpp"
 #include "mesh/health/link_status.hpp"
 #include "mesh/health/wording.hpp"
-#include "mesh/media/infiniband/resolve.hpp"
+#include "mesh/media/resolve.hpp"
 
 namespace mesh {
 namespace health {
@@ -63,7 +63,9 @@ class Hearing {
  private:
   void add(const End& end) {
     in_use_.insert(&end.port);
-    if (!end.port.infiniband) return;
+    const bool suits_link =
+        end.link && end.link->is_ethernet() ? end.port.ethernet.has_value() : end.port.infiniband;
+    if (!suits_link) return;
     cables_.back().push_back(end);
     ends_on_[end.place.host].push_back(end);
   }
@@ -100,8 +102,20 @@ class Hearing {
     }
   }
 
+  bool is_wanted(const Medium& medium, const std::vector<const FoundEnd*>& ends) const {
+    return std::ranges::any_of(ends, [&](const FoundEnd* end) {
+      return plan_.links[*end->fault->place.link].medium.index() == medium.index();
+    });
+  }
+
+  bool has_only_ethernet(std::size_t host) const {
+    return !plan_.links.empty() && std::ranges::all_of(plan_.links, [&](const Link& link) {
+      return link.is_ethernet() || !link.touches(host);
+    });
+  }
+
   // A port that is not there is explained by a card, by a spare InfiniBand port, which is new or
-  // was meant, or else by Ethernet mode.
+  // was meant, or else by a port in the other mode.
   void check_hardware(std::size_t host) {
     const HostAnswer& answer = answers_[host];
     const auto& missing = missing_on_[host];
@@ -113,9 +127,12 @@ class Hearing {
     const auto newcomer = std::ranges::find_if(
         ports, [&](const Port& port) { return port.infiniband && is_spare(port); });
     for (const Port& port : ports) {
-      if (port.infiniband || !is_spare(port) || !card_of(port, answer)) continue;
-      Fault fault = ethernet_fault({.host = host, .port = device_port(port)}, port, answer);
-      if (missing.empty() || newcomer != ports.end()) fault.severity = Severity::Info;
+      if (!is_spare(port) || !card_of(port, answer)) continue;
+      if (port.infiniband ? !is_wanted(Ethernet{}, missing) : has_only_ethernet(host)) continue;
+      Fault fault = wrong_medium_fault({.host = host, .port = device_port(port)}, port, answer);
+      if (!port.infiniband && (!is_wanted(InfiniBand{}, missing) || newcomer != ports.end())) {
+        fault.severity = Severity::Info;
+      }
       inquiry_.report(fault);
     }
     for (const FoundEnd* end : missing) {
@@ -139,7 +156,12 @@ class Hearing {
       const auto ends_search = [](const FoundEnd& end) {
         return end.fault && end.fault->cause != Cause::NoIpoib;
       };
-      if (ends.empty() || std::ranges::any_of(found_[i].ends, ends_search)) continue;
+      if (std::ranges::any_of(found_[i].ends, ends_search)) continue;
+      if (ends.empty()) {
+        if (wiring[i]) inquiry_.report(*wiring[i]);
+        continue;
+      }
+      for (const End& end : ends) check_idle_twins(inquiry_, end, found_[i].ends[end.side].wire);
       if (check_cable(inquiry_, ends, wiring[i]) &&
           std::ranges::none_of(found_[i].ends, is_unusable)) {
         check_link(inquiry_, ends);
@@ -150,7 +172,7 @@ class Hearing {
   void check_examined_hosts() {
     HostPlan intended{.mesh = plan_};
     const auto id_of = [](const FoundEnd& end) {
-      return end.seen ? PortId{end.seen->guid} : end.id.value_or(PortId{});
+      return end.seen ? end.seen->id() : end.id.value_or(PortId{});
     };
     for (const auto& [ends, applied] : found_) {
       intended.wiring.push_back({{id_of(ends[0]), id_of(ends[1])}});
@@ -173,6 +195,17 @@ class Hearing {
   std::vector<std::vector<const FoundEnd*>> missing_on_;
   std::set<const Port*> in_use_;
 };
+
+// Two machines may share one MAC address, as on the USB link to their BMCs, but not all.
+std::string mark_of_machine(const std::vector<Port>& ports) {
+  const auto numbered = numbered_ports(ports);
+  if (!numbered.empty()) return to_string(numbered.front()->id());
+  std::string mark;
+  for (const Port& port : ports) {
+    if (port.ethernet) mark += to_string(port.ethernet->mac);
+  }
+  return mark;
+}
 
 bool knows_itself_as(const HostFacts& facts, const Host& host) {
   return (facts.plan ? facts.plan->mesh.hosts[facts.plan->self].name : facts.host_name) ==
@@ -213,12 +246,12 @@ bool is_coming_up(const HostAnswers& answers) {
 
 std::vector<Fault> find_twins(const Plan& plan, const HostAnswers& answers) {
   std::vector<Fault> twins;
-  std::map<sm::Guid, std::size_t> owners;
+  std::map<std::string, std::size_t> owners;
   for (std::size_t host = 0; host < answers.size(); ++host) {
     const auto& facts = answers[host].facts;
-    const auto ports = facts ? numbered_ports(facts->ports) : std::vector<const Port*>{};
-    if (ports.empty()) continue;
-    const auto [owner, is_new] = owners.emplace(ports.front()->guid, host);
+    const std::string mark = facts ? health::mark_of_machine(facts->ports) : "";
+    if (mark.empty()) continue;
+    const auto [owner, is_new] = owners.emplace(mark, host);
     if (is_new) continue;
     std::size_t twin = host;
     if (health::knows_itself_as(*facts, plan.hosts[host])) std::swap(twin, owner->second);

@@ -33,6 +33,7 @@ struct LinkStatus {
   std::optional<double> loss;         // These three as meshd has them, at the worse or later end.
   std::optional<std::int64_t> since;
   int flaps = 0;
+  bool has_rdma = true;  // False for plain Ethernet.
 };
 
 struct Judgement {

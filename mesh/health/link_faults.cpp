@@ -11,18 +11,20 @@ using enum Cause;
 // In the order of the file, the stored plan and the far end.
 template <typename Value>
 std::optional<Value> wanted(const End& end, const End& far, std::optional<Value> in_file,
-                            Value Wiring::* in_plan, Value Ipoib::* in_use) {
+                            auto Wiring::* in_plan, Value PortInterface::* in_use) {
   if (in_file) return in_file;
   if (end.applied) return *end.applied.*in_plan;
-  if (far.applied || end.side > far.side || !end.port.ipoib->carrier || !far.port.ipoib->carrier) {
+  if (far.applied || end.side > far.side || !end.port.interface->carrier ||
+      !far.port.interface->carrier) {
     return std::nullopt;
   }
-  return *far.port.ipoib.*in_use;
+  return *far.port.interface.*in_use;
 }
 
 bool check_mode(Inquiry& inquiry, const End& end, const End& far) {
-  const Ipoib& interface = *end.port.ipoib;
-  const auto mode = wanted(end, far, end.link->mode(), &Wiring::mode, &Ipoib::mode);
+  const PortInterface& interface = *end.port.interface;
+  if (!end.port.infiniband) return false;
+  const auto mode = wanted(end, far, end.link->mode(), &Wiring::mode, &PortInterface::mode);
   if (!mode || mode == interface.mode) return false;
   inquiry.report(mode == Mode::Connected && !interface.can_connect ? NoConnectedMode : WrongMode,
                  end.place, {interface.name, to_string(interface.mode), to_string(*mode)});
@@ -30,9 +32,9 @@ bool check_mode(Inquiry& inquiry, const End& end, const End& far) {
 }
 
 bool check_mtu(Inquiry& inquiry, const End& end, const End& far) {
-  const Ipoib& interface = *end.port.ipoib;
+  const PortInterface& interface = *end.port.interface;
   const std::string own = std::to_string(interface.mtu);
-  const auto mtu = wanted(end, far, end.link->mtu, &Wiring::mtu, &Ipoib::mtu);
+  const auto mtu = wanted(end, far, end.link->mtu, &Wiring::mtu, &PortInterface::mtu);
   if (mtu && mtu != interface.mtu) {
     inquiry.report(WrongMtu, end.place, {interface.name, own, std::to_string(*mtu)});
     return true;
@@ -56,8 +58,14 @@ bool check_applied(Inquiry& inquiry, const End& end) {
   return !end.applied;
 }
 
+bool check_set_up(Inquiry& inquiry, const End& end) {
+  const bool is_down = end.port.ethernet && !end.port.ethernet->up;
+  if (is_down) inquiry.report(SetDown, end.place, {end.port.interface->name});
+  return is_down;
+}
+
 bool check_carrier(Inquiry& inquiry, const End& end) {
-  const Ipoib& interface = *end.port.ipoib;
+  const PortInterface& interface = *end.port.interface;
   if (!interface.carrier) inquiry.report(NoCarrier, end.place, {interface.name});
   return !interface.carrier;
 }
@@ -67,7 +75,7 @@ bool check_large_packets(Inquiry& inquiry, const End& end) {
   const bool loses_now = end.hears_far_end() && !end.trial()->reach.full_size;
   if (!loses_now && (!is_sick || end.trial())) return false;
   const Host& far = inquiry.plan.hosts[end.link->across_from(end.place.host)];
-  const Ipoib& interface = *end.port.ipoib;
+  const PortInterface& interface = *end.port.interface;
   inquiry.report(
       LosesLargePackets, end.place,
       {std::to_string(interface.mtu),
@@ -75,7 +83,8 @@ bool check_large_packets(Inquiry& inquiry, const End& end) {
            ? fmt::format("look for a filter on its interfaces, and replace the cable; or give link "
                          "{} a lower `mtu`, and run `{}`",
                          end.link->id, inquiry.apply)
-           : fmt::format("on {}, set {} mode and then MTU {}", far.name, to_string(interface.mode),
+           : fmt::format("on {}, set {}MTU {}", far.name,
+                         end.port.infiniband ? to_string(interface.mode) + " mode and then " : "",
                          interface.mtu)});
   return true;
 }
@@ -117,7 +126,8 @@ bool filters_all_but_arp(const Ends& ends) {
 
 void check_link(Inquiry& inquiry, const Ends& ends) {
   const bool is_set_wrong = check_settings(inquiry, ends);
-  if (at_each_end(inquiry, ends, check_applied) || at_first_end(inquiry, ends, check_carrier)) {
+  if (at_each_end(inquiry, ends, check_applied) || at_each_end(inquiry, ends, check_set_up) ||
+      at_first_end(inquiry, ends, check_carrier)) {
     return;
   }
   at_each_end(inquiry, ends, check_watched);

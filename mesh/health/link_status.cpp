@@ -1,5 +1,7 @@
 #include "mesh/health/link_status.hpp"
 
+#include "mesh/media/resolve.hpp"
+
 namespace mesh::health {
 namespace {
 
@@ -29,9 +31,9 @@ std::optional<Hop> first_hop(const Plan& plan, const End& end) {
   const auto egress = host.egress.find(end.link->id);
   if (!end.in_step || egress == host.egress.end()) return std::nullopt;
   for (const Attachment& cable : attachments(*host.plan)) {
-    const auto port = std::ranges::find(host.ports, cable.port.guid(), &Port::guid);
-    if (port == host.ports.end() || !port->ipoib || port->ipoib->name != egress->second) continue;
-    if (!port->ipoib->carrier) return std::nullopt;
+    const Port* port = find_port(host.ports, cable.port);
+    if (!port || !port->interface || port->interface->name != egress->second) continue;
+    if (!port->interface->carrier) return std::nullopt;
     const auto link = std::ranges::find(plan.links, cable.link.id, &Link::id);
     return Hop{static_cast<std::size_t>(link - plan.links.begin()), cable.far.host};
   }
@@ -56,10 +58,10 @@ void add_details(LinkStatus& status, const End& end) {
     status.flaps = std::max(status.flaps, report->flaps);
   }
   const Port& port = end.port;
-  if (port.state == PortState::Down || !port.ipoib) return;
+  if (port.state == PortState::Down || !port.interface) return;
   status.rate = port.rate;
-  status.mode = port.ipoib->mode;
-  status.mtu = port.ipoib->mtu;
+  if (port.infiniband) status.mode = port.interface->mode;
+  status.mtu = port.interface->mtu;
   if (port.near ? port.near->has_master : port.mesh_sm && port.mesh_sm->role == "master") {
     status.master = end.place.host;
   } else if (port.far && port.far->has_master) {
@@ -71,6 +73,9 @@ void add_details(LinkStatus& status, const End& end) {
 
 LinkStatus describe_link(const Inquiry& inquiry, std::size_t link, const Ends& ends) {
   LinkStatus status{.traffic = traffic_of(inquiry.plan, link, ends)};
+  status.has_rdma =
+      !inquiry.plan.links[link].is_ethernet() ||
+      std::ranges::any_of(ends, [](const End& end) { return !end.port.device.empty(); });
   for (const Fault& fault : inquiry.faults) {
     if (fault.place.link != link) continue;
     status.has_old_numbers |= fault.cause == Cause::OldNumbers;

@@ -1,12 +1,14 @@
 #include "mesh/health/locate.hpp"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 #include <map>
 #include <utility>
 
 #include "mesh/health/advice.hpp"
 #include "mesh/health/causes.hpp"
-#include "mesh/media/infiniband/resolve.hpp"
+#include "mesh/media/resolve.hpp"
 
 namespace mesh {
 namespace {
@@ -29,48 +31,103 @@ AppliedLinks applied_links(const HostPlan& stored, bool own_only) {
   return applied;
 }
 
-std::optional<Wiring> look_up(const AppliedLinks& applied, const EndNames& names) {
+// The same names may have meant ports of the other medium.
+std::optional<Wiring> look_up(const AppliedLinks& applied, const EndNames& names,
+                              const Link& link) {
   const auto found = applied.find(names);
-  if (found == applied.end()) return std::nullopt;
+  if (found == applied.end() || found->second.mode.has_value() == link.is_ethernet()) {
+    return std::nullopt;
+  }
   return found->second;
 }
 
-std::optional<Fault> why_unusable(const Port* port, const Link& link, const Place& place,
-                                  const HostAnswer& host) {
-  const std::vector<Port>& ports = host.facts->ports;
-  if (!port && numbered_ports(ports).empty()) return make_fault(Cause::NoPorts, place);
-  if (!port) return make_fault(Cause::NoSuchPort, place, {list_ports(ports)});
-  if (!port->infiniband) return ethernet_fault(place, *port, host);
-  if (port->virtual_function && !link.external_sm()) return make_fault(Cause::VirtualPort, place);
-  if (port->ipoib) return std::nullopt;
+Fault missing_port_fault(const Link& link, const PortSpec& spec, const Place& place,
+                         const std::vector<Port>& ports) {
+  const auto* named = std::get_if<NamedPort>(&spec);
+  const bool may_be_ethernet =
+      !link.is_ethernet() && named && !named->number && !named->name.starts_with("ib");
+  const std::string hint =
+      may_be_ethernet ? "; if it is an Ethernet port, set `medium: ethernet`" : "";
+  const std::string list = link.is_ethernet() ? list_ethernet_ports(ports) : list_ports(ports);
+  if (!list.empty()) return make_fault(Cause::NoSuchPort, place, {list, hint});
+  return make_fault(Cause::NoPorts, place, {link.is_ethernet() ? "Ethernet" : "InfiniBand", hint});
+}
+
+std::optional<Fault> why_no_ethernet(const Port& port, const Place& place, const HostAnswer& host) {
+  if (port.infiniband) return wrong_medium_fault(place, port, host);
+  if (!port.ethernet) return make_fault(Cause::NoEthernetInterface, place);
+  if (port.ethernet->duty.empty()) return std::nullopt;
+  return make_fault(Cause::PortInUse, place, {port.ethernet->duty});
+}
+
+std::optional<Fault> why_no_infiniband(const Port& port, const Link& link, const Place& place,
+                                       const HostAnswer& host) {
+  if (!port.infiniband) return wrong_medium_fault(place, port, host);
+  if (port.virtual_function && !link.external_sm()) return make_fault(Cause::VirtualPort, place);
+  if (port.interface) return std::nullopt;
   return make_fault(Cause::NoIpoib, place,
                     {health::how_to_load(host.evidence.value_or(Evidence{}), "ib_ipoib")});
 }
 
-void find_port(FoundEnd& end, const Link& link, const Place& place, const HostAnswer& host) {
+using Wires = std::map<const Port*, Wire>;
+
+// A name means the port that it meant when the plan was applied, and null while that is away. It
+// passes on only to a new port, or to the one in which the cable has turned up instead.
+const Port* follow_ethernet_port(const HostFacts& host, const PortId& before, const Port* by_name,
+                                 std::size_t far_host, const Wires& wires) {
+  const auto leads_there = [&](const Port* port) {
+    return wires.contains(port) && !wires.at(port).ports_on(far_host).empty();
+  };
+  const Port* same = find_port(host.ports, before);
+  if (leads_there(by_name) && !leads_there(same)) return by_name;
+  if (same) return same;
+  return by_name && !has_port(*host.plan, by_name->id()) ? by_name : nullptr;
+}
+
+void locate_end(FoundEnd& end, const Link& link, const Place& place, const HostAnswer& host,
+                const Wires& wires) {
   const std::size_t side = link.side_of(place.host);
-  const PortSpec spec = *parse_port_spec(link.ends[side].port);
+  const std::string& spelling = link.ends[side].port;
+  const PortSpec spec = *parse_port_spec(spelling);
   if (const auto* guid = std::get_if<sm::Guid>(&spec)) end.id = *guid;
   if (!end.host) return;
-
-  if (end.applied && end.applied->ports[side]) {
-    end.seen = resolve_port(end.applied->ports[side]->guid(), end.host->ports);
+  if (link.is_ethernet() && !end.host->knows_ethernet) {
+    end.fault = make_fault(Cause::NoEthernetSupport, place, {end.host->version});
+    return;
   }
-  if (!end.seen) end.seen = resolve_port(spec, end.host->ports);
-  end.fault = why_unusable(end.seen, link, place, host);
+
+  end.seen = resolve_port(spec, end.host->ports);
+  if (link.is_ethernet() && end.host->plan) {
+    end.id = ethernet_port_named(*end.host->plan, spelling);
+    if (end.id) {
+      end.seen =
+          follow_ethernet_port(*end.host, *end.id, end.seen, link.across_from(place.host), wires);
+    }
+    if (end.id && !end.seen) return;
+  } else if (end.applied && end.applied->ports[side]) {
+    if (const Port* same = find_port(end.host->ports, *end.applied->ports[side])) end.seen = same;
+  }
+  if (!end.seen) {
+    end.fault = missing_port_fault(link, spec, place, end.host->ports);
+    return;
+  }
+  end.fault = link.is_ethernet() ? why_no_ethernet(*end.seen, place, host)
+                                 : why_no_infiniband(*end.seen, link, place, host);
   if (end.fault) return;
   end.port = end.seen;
-  end.id = end.port->guid;
+  end.id = end.port->id();
+  if (wires.contains(end.port)) end.wire = wires.at(end.port);
 }
 
 // Two spellings can mean one port, which only its host can tell.
 void refuse_ports_named_twice(const Plan& plan, std::vector<FoundLink>& links) {
-  std::map<sm::Guid, std::string> names;
+  std::map<std::pair<const HostFacts*, PortId>, std::string> names;  // A GUID needs no host.
   for (std::size_t i = 0; i < links.size(); ++i) {
     for (std::size_t side = 0; side < 2; ++side) {
       FoundEnd& end = links[i].ends[side];
       if (!end.port) continue;
-      const auto [first, is_new] = names.emplace(end.port->guid, end.name);
+      const auto [first, is_new] =
+          names.emplace(std::pair(end.id->is_guid() ? nullptr : end.host, *end.id), end.name);
       if (is_new) continue;
       end.fault =
           make_fault(Cause::PortNamedTwice, {plan.links[i].ends[side].host, i}, {first->second});
@@ -84,25 +141,29 @@ void refuse_ports_named_twice(const Plan& plan, std::vector<FoundLink>& links) {
 std::vector<FoundLink> locate_links(const Plan& plan, const HostAnswers& answers) {
   std::vector<AppliedLinks> applied_on(answers.size());
   AppliedLinks applied_anywhere;
+  std::vector<const HostFacts*> asked;
   for (std::size_t host = 0; host < answers.size(); ++host) {
     const auto& facts = answers[host].facts;
+    asked.push_back(facts ? &*facts : nullptr);
     if (!facts || !facts->plan) continue;
     applied_on[host] = applied_links(*facts->plan, true);
     if (applied_anywhere.empty()) applied_anywhere = applied_links(*facts->plan, false);
   }
 
+  const auto wires = trace_wires(asked);
   std::vector<FoundLink> links;
   for (const Link& link : plan.links) {
     const EndNames names{to_string(plan, link.ends[0]), to_string(plan, link.ends[1])};
-    FoundLink& found = links.emplace_back(FoundLink{.applied = look_up(applied_anywhere, names)});
+    FoundLink& found =
+        links.emplace_back(FoundLink{.applied = look_up(applied_anywhere, names, link)});
     for (std::size_t side = 0; side < 2; ++side) {
       const std::size_t host = link.ends[side].host;
       FoundEnd& end = found.ends[side];
       end = {.name = side == 0 ? names.first : names.second,
-             .host = answers[host].facts ? &*answers[host].facts : nullptr,
-             .applied = look_up(applied_on[host], names)};
+             .host = asked[host],
+             .applied = look_up(applied_on[host], names, link)};
       if (end.applied) found.applied = end.applied;
-      find_port(end, link, {host, links.size() - 1}, answers[host]);
+      locate_end(end, link, {host, links.size() - 1}, answers[host], wires);
     }
   }
   refuse_ports_named_twice(plan, links);
@@ -115,11 +176,19 @@ const Card* card_of(const Port& port, const HostAnswer& host) {
   return found == host.evidence->cards.end() ? nullptr : &*found;
 }
 
-Fault ethernet_fault(const Place& place, const Port& port, const HostAnswer& host) {
-  return make_fault(
-      Cause::EthernetPort, place,
-      {host.evidence ? health::how_to_leave_ethernet(*host.evidence, port, card_of(port, host))
-                     : "set the port to InfiniBand, as `meshctl doctor` there tells"});
+Fault wrong_medium_fault(const Place& place, const Port& port, const HostAnswer& host) {
+  std::string fix = "it has no other mode";
+  if (!port.device.empty()) {
+    fix = host.evidence ? health::how_to_change_mode(*host.evidence, port, card_of(port, host))
+                        : fmt::format("set the port to {}, as `meshctl doctor` there tells",
+                                      port.infiniband ? "Ethernet" : "InfiniBand");
+  }
+  if (place.link) {
+    fix += fmt::format(
+        "; to use it as it is, give the link `medium: {}`, with such a port at both ends",
+        port.infiniband ? "infiniband" : "ethernet");
+  }
+  return make_fault(port.infiniband ? Cause::InfinibandPort : Cause::EthernetPort, place, {fix});
 }
 
 }  // namespace mesh

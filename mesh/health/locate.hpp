@@ -6,6 +6,7 @@
 #include <string>
 #include <vector>
 
+#include "mesh/media/ethernet/wires.hpp"
 #include "mesh/model/answer.hpp"
 #include "mesh/model/fault.hpp"
 
@@ -20,6 +21,10 @@ struct FoundEnd {
   std::optional<Fault> fault;       // Why the host has none to use.
   std::optional<PortId> id;         // The port's, or else the one that the file spells out.
   std::optional<Wiring> applied;    // This link in the host's stored plan, ends in today's order.
+  Wire wire;                        // What an Ethernet port is joined to, as far as was heard.
+
+  // An Ethernet port of the running mesh may come and go, as Thunderbolt's does with its cable.
+  bool is_absent() const { return host != nullptr && seen == nullptr && !fault; }
 };
 
 struct FoundLink {
@@ -33,7 +38,7 @@ std::vector<FoundLink> locate_links(const Plan& plan, const HostAnswers& answers
 // Null without evidence, or for a port that is on no PCI card.
 const Card* card_of(const Port& port, const HostAnswer& host);
 
-// What to do about a port in Ethernet mode.
-Fault ethernet_fault(const Place& place, const Port& port, const HostAnswer& host);
+// What to do about a port that is in one mode, and is wanted in the other.
+Fault wrong_medium_fault(const Place& place, const Port& port, const HostAnswer& host);
 
 }  // namespace mesh

@@ -79,7 +79,11 @@ bool check_rate(Inquiry& inquiry, const End& end) {
 }
 
 void check_counters(Inquiry& inquiry, const End& end) {
-  constexpr std::array<std::pair<const char*, int>, 5> kBits{{{"symbol_error", 16},
+  // With the width of each, at which it sticks.
+  constexpr std::array<std::pair<const char*, int>, 8> kBits{{{"rx_crc_errors", 63},
+                                                              {"rx_errors", 63},
+                                                              {"tx_errors", 63},
+                                                              {"symbol_error", 16},
                                                               {"link_error_recovery", 8},
                                                               {"link_downed", 8},
                                                               {"port_rcv_errors", 16},
@@ -92,22 +96,25 @@ void check_counters(Inquiry& inquiry, const End& end) {
     const std::uint64_t after = port.errors_after.at(name);
     if (after > before) {
       signs.push_back(fmt::format("{} grew by {}", name, after - before));
-    } else if (after == (1U << width) - 1) {
+    } else if (after == (std::uint64_t{1} << width) - 1) {
       signs.push_back(fmt::format("{} is stuck at its maximum", name));
     }
   }
   if (signs.empty()) return;
-  inquiry.report(LinkErrors, end.place,
-                 {fmt::format("{}", fmt::join(signs, ", ")), shell_word(end.port.device),
-                  std::to_string(end.port.number)});
+  const std::string more =
+      end.port.ethernet
+          ? fmt::format("`ethtool -S {}` tells more", shell_word(end.port.interface->name))
+          : fmt::format("clear the counters with `perfquery -R -C {} -P {}`",
+                        shell_word(end.port.device), end.port.number);
+  inquiry.report(LinkErrors, end.place, {fmt::format("{}", fmt::join(signs, ", ")), more});
 }
 
 // The driver took the SA's code for the rate as one of its own.
 void check_datagram_rate(Inquiry& inquiry, const End& end) {
   const Card* card = end.card();
   const std::string& kernel = end.host.evidence->kernel;
-  if (card && card->family == "mlx5" && end.port.rate.ends_with("(4X QDR)") && end.port.ipoib &&
-      end.port.ipoib->mode == Mode::Datagram && !kernel.empty() &&
+  if (card && card->family == "mlx5" && end.port.rate.ends_with("(4X QDR)") && end.port.interface &&
+      end.port.interface->mode == Mode::Datagram && !kernel.empty() &&
       ::strverscmp(kernel.c_str(), "6.12.18") < 0) {
     inquiry.report(SlowDatagrams, end.place);
   }
@@ -123,10 +130,10 @@ void check_gid(Inquiry& inquiry, const End& end) {
 
 bool check_numbers(Inquiry& inquiry, const End& end) {
   const Port& port = end.port;
-  if (!end.applied || end.external_sm() || !port.near || port.state != PortState::Active) {
+  if (!end.applied || !end.wants_own_sm() || !port.near || port.state != PortState::Active) {
     return false;
   }
-  const auto& [prefix, lids] = *end.link->subnet();
+  const auto [prefix, lids] = *end.link->subnet();
   if (port.near->lid == lids[end.side].value() && port.near->prefix == prefix) return false;
   inquiry.report(OldNumbers, end.place);
   return true;
@@ -141,7 +148,11 @@ bool check_flaps(Inquiry& inquiry, const End& end) {
 }  // namespace
 
 void check_quality(Inquiry& inquiry, const Ends& ends) {
-  if (!at_first_end(inquiry, ends, check_own_limits)) at_first_end(inquiry, ends, check_rate);
+  if (ends.front().port.ethernet) {
+    check_ethernet_speed(inquiry, ends);
+  } else if (!at_first_end(inquiry, ends, check_own_limits)) {
+    at_first_end(inquiry, ends, check_rate);
+  }
   for (const auto check : {check_numbers, check_flaps}) at_first_end(inquiry, ends, check);
   for (const End& end : ends) {
     if (!end.evidence()) continue;

@@ -67,15 +67,15 @@ void check_forwarding(Inquiry& inquiry, std::size_t host, const Ends& ends) {
   Ends transit_ends;
   Passage passage{.networks = networks_of(plan)};
   for (const End& end : ends) {
-    if (!end.link || !end.port.ipoib || !carries_transit(plan, *end.link)) continue;
+    if (!end.link || !end.port.interface || !carries_transit(plan, *end.link)) continue;
     neighbours.insert(end.link->across_from(host));
     transit_ends.push_back(end);
-    passage.transit_interfaces.push_back(end.port.ipoib->name);
+    passage.transit_interfaces.push_back(end.port.interface->name);
   }
   if (neighbours.size() < 2 || plan.routing == Routing::None) return;
   for (const End& end : transit_ends) {
-    if (end.in_step && end.port.ipoib->carrier && end.evidence() && !end.evidence()->forwards) {
-      inquiry.report(ForwardingOff, {host}, {end.port.ipoib->name});
+    if (end.in_step && end.port.interface->carrier && end.evidence() && !end.evidence()->forwards) {
+      inquiry.report(ForwardingOff, {host}, {end.port.interface->name});
     }
   }
   if (answer.evidence && answer.evidence->firewall.drops_out_of_window) {

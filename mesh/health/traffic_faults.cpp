@@ -6,6 +6,7 @@
 
 #include "mesh/health/firewall_advice.hpp"
 #include "mesh/health/symptoms.hpp"
+#include "mesh/media/resolve.hpp"
 #include "mesh/model/network.hpp"
 
 namespace mesh::health {
@@ -18,9 +19,9 @@ Passage passage_through(const Plan& plan, const HostFacts& host) {
   Passage passage{.networks = networks_of(plan)};
   if (!host.plan || plan.routing == Routing::None) return passage;
   for (const Attachment& cable : attachments(*host.plan)) {
-    const auto port = std::ranges::find(host.ports, cable.port.guid(), &Port::guid);
-    if (port != host.ports.end() && port->ipoib && carries_transit(host.plan->mesh, cable.link)) {
-      passage.transit_interfaces.push_back(port->ipoib->name);
+    const Port* port = find_port(host.ports, cable.port);
+    if (port && port->interface && carries_transit(host.plan->mesh, cable.link)) {
+      passage.transit_interfaces.push_back(port->interface->name);
     }
   }
   return passage;

@@ -14,6 +14,7 @@
 #include "mesh/base/error.hpp"
 #include "mesh/base/paths.hpp"
 #include "mesh/base/text.hpp"
+#include "mesh/host/callers.hpp"
 #include "mesh/host/commit.hpp"
 #include "mesh/host/examine.hpp"
 #include "mesh/host/removal.hpp"
@@ -22,7 +23,8 @@
 #include "mesh/host/survey.hpp"
 #include "mesh/host/trials.hpp"
 #include "mesh/host/uses.hpp"
-#include "mesh/media/infiniband/modules.hpp"
+#include "mesh/media/ethernet/duties.hpp"
+#include "mesh/media/modules.hpp"
 #include "mesh/os/files.hpp"
 #include "mesh/protocol/first_release.hpp"
 #include "mesh/protocol/messages.hpp"
@@ -47,9 +49,14 @@ bool active_links_have_masters() {
   });
 }
 
+HostFacts survey(const auto& request) {
+  return request.try_traffic ? try_and_survey_host(request.with_ethernet)
+                             : survey_host(request.with_ethernet);
+}
+
 class Agent {
  public:
-  explicit Agent(std::string_view connection) {
+  explicit Agent(const std::string& connection) : connection_(connection) {
     for (const auto word : split(connection, " ")) {
       if (const auto address = parse_ipv4(word)) ssh_addresses_.push_back(*address);
     }
@@ -59,8 +66,13 @@ class Agent {
 
   Reply answer(const std::string& line) {
     try {
-      return std::visit([&](const auto& request) -> Reply { return serve(request); },
-                        decode_request(line));
+      const Request asked = decode_request(line);
+      // A roll call outlasts the survey, as the far hosts may not have looked at their links yet.
+      if (!std::holds_alternative<request::Call>(asked) &&
+          !std::holds_alternative<request::Survey>(asked)) {
+        listener_.reset();
+      }
+      return std::visit([&](const auto& request) -> Reply { return serve(request); }, asked);
     } catch (const std::exception& error) {
       return reply::Failure{error.what()};
     }
@@ -69,9 +81,24 @@ class Agent {
  private:
   static reply::Done serve(const request::Hello&) { return {}; }
 
-  reply::Facts serve(const request::Survey& request) const {
-    if (request.load_modules && load_missing_modules()) await_udev();
-    HostFacts facts = request.try_traffic ? try_and_survey_host() : survey_host();
+  reply::Done serve(const request::Listen& request) {
+    if (request.wake) require_lock();
+    listener_.emplace(request, connection_);
+    return {};
+  }
+
+  reply::Done serve(const request::Call&) {
+    if (listener_) listener_->call();
+    return {};
+  }
+
+  reply::Facts serve(const request::Survey& request) {
+    if (request.load_modules &&
+        load_missing_modules({.infiniband = !request.with_ethernet || may_have_infiniband()})) {
+      await_udev();
+    }
+    HostFacts facts = survey(request);
+    if (listener_) listener_->tell(facts.ports);
     facts.host_name = this_host_name();
     facts.ssh_addresses = ssh_addresses_;
     if (request.list_uses && facts.plan) facts.uses = read_uses(*facts.plan);
@@ -83,7 +110,7 @@ class Agent {
   }
 
   static reply::Examined serve(const request::Examine& request) {
-    const HostFacts facts = request.try_traffic ? try_and_survey_host() : survey_host();
+    const HostFacts facts = survey(request);
     Evidence evidence = examine_host(facts);
     if (facts.plan && facts.trials) add_as_evidence(*facts.plan, *facts.trials, evidence);
     return {evidence};
@@ -105,6 +132,7 @@ class Agent {
     const auto look_around = [&] {
       Surroundings found = read_surroundings();
       found.ssh_addresses = ssh_addresses_;
+      if (has_ethernet(request.plan.mesh)) found.duties = read_duties(connection_);
       return found;
     };
     return {
@@ -138,8 +166,10 @@ class Agent {
     if (!lock_) throw Error("the connection broke, and its lock with it", "run the command again");
   }
 
+  std::string connection_;
   std::vector<Ipv4> ssh_addresses_;
   sm::Descriptor lock_;
+  std::optional<Listener> listener_;
 };
 
 [[noreturn]] void restart_through_sudo(const std::string& connection) {

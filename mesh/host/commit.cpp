@@ -18,14 +18,6 @@ namespace {
 
 using namespace std::chrono_literals;
 
-std::vector<sm::Guid> sm_ports_of(const HostPlan& plan) {
-  std::vector<sm::Guid> ports;
-  for (const auto& cable : attachments(plan)) {
-    if (!cable.link.external_sm()) ports.push_back(cable.port.guid());
-  }
-  return ports;
-}
-
 Displacement weigh_obstacles(const std::vector<Obstacle>& obstacles, bool take_over,
                              Outcome& outcome) {
   Displacement displacement;

@@ -2,6 +2,7 @@
 
 #include "mesh/base/error.hpp"
 #include "mesh/base/paths.hpp"
+#include "mesh/base/text.hpp"
 #include "mesh/network/reconciler.hpp"
 #include "mesh/takeover/ifupdown.hpp"
 #include "mesh/takeover/obstacles.hpp"
@@ -39,8 +40,10 @@ Displacement traces_of_take_over(Disk& disk,
   }
   for (const auto& file : disk.list("/etc/systemd/network")) {
     const std::string name = file.stem();
-    if (name.starts_with(kNetworkdPrefix)) {
-      add_if_there(hide_from_networkd(name.substr(kNetworkdPrefix.size())));
+    if (!name.starts_with(kNetworkdPrefix)) continue;
+    const std::string text = disk.read(file).value_or("");
+    for (const std::string_view line : split(text, "\n")) {
+      add_if_there(hide_from_networkd(name.substr(kNetworkdPrefix.size()), line));
     }
   }
   for (const auto& [path, text] : ifupdown_files) merge(found, {.edits = edits_in(path, text)});

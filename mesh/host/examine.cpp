@@ -11,7 +11,7 @@
 #include "mesh/host/installation.hpp"
 #include "mesh/host/machine.hpp"
 #include "mesh/host/surroundings.hpp"
-#include "mesh/media/infiniband/ports.hpp"
+#include "mesh/media/ports.hpp"
 #include "mesh/os/child.hpp"
 #include "mesh/os/files.hpp"
 
@@ -33,7 +33,7 @@ void add_surroundings(Evidence& evidence, const std::vector<Port>& ports) {
     evidence.routes.push_back({interface, route.destination});
   }
   for (std::size_t i = 0; i < ports.size(); ++i) {
-    const auto holder = found.sm_holders.find(ports[i].guid);
+    const auto holder = found.sm_holders.find(ports[i].id());
     if (holder != found.sm_holders.end()) evidence.ports[i].sm_holder = holder->second;
   }
 }
@@ -84,9 +84,7 @@ std::string ask_sa(const Port& port) {
 
 // What works now only because it was started, or stopped, by hand.
 void add_next_boot(Evidence& evidence, const HostPlan& plan) {
-  std::vector<sm::Guid> ports;
-  for (const Attachment& cable : attachments(plan)) ports.push_back(cable.port.guid());
-  Installation present = read_installation(this_system(), ports);
+  Installation present = read_installation(this_system(), sm_ports_of(plan));
   present.bird_version = read_bird_version(this_system());
   const Steps steps = steps_towards(plan, present);
   evidence.units_not_enabled = steps.enable;

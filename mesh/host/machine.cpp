@@ -7,6 +7,7 @@
 
 #include "mesh/base/text.hpp"
 #include "mesh/media/infiniband/ports.hpp"
+#include "mesh/media/ports.hpp"
 #include "mesh/os/files.hpp"
 #include "mesh/takeover/ifupdown.hpp"
 
@@ -101,7 +102,8 @@ bool has_node(const fs::path& nodes, std::string_view kind, const Port& port) {
 std::vector<BadDevice> read_bad_devices(const fs::path& root, const std::vector<Port>& ports) {
   std::vector<fs::path> in_kernel;
   for (const auto& node : list_folder(root / "sys/class/infiniband_verbs")) {
-    if (std::ranges::count(ports, read_attribute(node / "ibdev"), &Port::device) > 0) {
+    const std::string device = read_attribute(node / "ibdev");
+    if (!device.empty() && std::ranges::count(ports, device, &Port::device) > 0) {
       in_kernel.push_back(node);
     }
   }
@@ -134,10 +136,11 @@ PortEvidence read_port(const fs::path& root, const Port& port) {
           .has_uverbs = has_node(root / "sys/class/infiniband_verbs", "uverbs", port),
           .is_sm = (read_hex(folder / "cap_mask") & kIsSm) != 0,
           .forbids_sm = (read_hex(folder / "cap_mask") & kSmDisabled) != 0,
-          .forwards = port.ipoib && read_count(root / "proc/sys/net/ipv4/conf" / port.ipoib->name /
-                                               "forwarding") != 0,
+          .forwards = port.interface && read_count(root / "proc/sys/net/ipv4/conf" /
+                                                   port.interface->name / "forwarding") != 0,
           .gid_prefix = prefix.value_or(sm::SubnetPrefix{}),
-          .errors_before = read_error_counters(port, root / "sys")};
+          .errors_before = read_error_counters(port, root / "sys"),
+          .ethernet_interface = port.ethernet ? port.interface->name : ""};
 }
 
 std::vector<std::string> read_distribution(const fs::path& root) {
@@ -188,7 +191,7 @@ Evidence read_machine(const fs::path& root, const std::vector<Port>& ports) {
 
 std::vector<OtherManager> read_managers(const fs::path& root, const Surroundings& found) {
   std::vector<OtherManager> managers;
-  for (const auto& [guid, interface] : found.interfaces) {
+  for (const auto& [port, interface] : found.interfaces) {
     if (const auto bond = found.bonds.find(interface); bond != found.bonds.end()) {
       managers.push_back({.interface = interface, .name = bond->second, .is_bond = true});
       continue;

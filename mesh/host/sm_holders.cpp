@@ -39,12 +39,6 @@ std::string control_group(int pid) {
 
 std::string program_of(int pid) { return read_attribute(fmt::format("/proc/{}/comm", pid)); }
 
-int parent_of(int pid) {
-  const std::string stat = read_attribute(fmt::format("/proc/{}/stat", pid));
-  const auto after_name = split(std::string_view(stat).substr(stat.rfind(')') + 1), " ");
-  return after_name.size() < 2 ? 0 : parse_number<int>(after_name[1]).value_or(0);
-}
-
 // A hook of networking.service or a login session may have started it, and those must not be
 // stopped.
 std::string service_of(int pid, const std::map<PortId, SmHolder>& all) {

@@ -14,18 +14,25 @@
 namespace mesh {
 namespace {
 
-// NetworkManager compares only the last 8 bytes of an IPoIB address, so renames do not matter.
+// It goes by the permanent address, and by only the last 8 bytes of IPoIB's, so renames do not
+// matter. It cannot go by a device's path, and a name might pass to the management port.
+std::string network_manager_match(const Attachment& cable) {
+  if (cable.port.mac()) return ",mac:" + to_string(cable.port);
+  if (cable.port.is_thunderbolt()) return ",driver:thunderbolt-net";
+  if (cable.port.path()) return "";
+  std::string match = ",mac:00:00:00:00:fe:80:00:00:00:00:00:00";
+  for (int shift = 56; shift >= 0; shift -= 8) {
+    match += fmt::format(":{:02x}", static_cast<std::uint64_t>(cable.port.guid()) >> shift & 0xff);
+  }
+  return match;
+}
+
 std::string network_manager_settings(const HostPlan& plan) {
   std::string text =
       "# Written by meshctl, to keep NetworkManager off the InfiniBand mesh.\n"
       "[keyfile]\nunmanaged-devices+=interface-name:";
   text += kDummyName;
-  for (const auto& cable : attachments(plan)) {
-    text += ",mac:00:00:00:00:fe:80:00:00:00:00:00:00";
-    for (int shift = 56; shift >= 0; shift -= 8) {
-      text += fmt::format(":{:02x}", static_cast<std::uint64_t>(cable.port.guid()) >> shift & 0xff);
-    }
-  }
+  for (const auto& cable : attachments(plan)) text += network_manager_match(cable);
   return text + '\n';
 }
 
@@ -93,7 +100,7 @@ class Planner {
   void keep_subnet_managers() {
     steps_.retire = present_.sm_ports;
     for (const auto& cable : attachments(plan_)) {
-      if (cable.link.external_sm()) continue;
+      if (!cable.link.has_own_sm()) continue;
       std::erase(steps_.retire, cable.port.guid());
       const bool options_change = want_file(sm_options_file(cable.port.guid()), sm_options(cable));
       const std::string unit = sm_unit(cable.port.guid());
@@ -127,6 +134,14 @@ class Planner {
 }  // namespace
 
 std::string sm_unit(sm::Guid guid) { return fmt::format("mesh-sm@{}.service", to_string(guid)); }
+
+std::vector<sm::Guid> sm_ports_of(const HostPlan& plan) {
+  std::vector<sm::Guid> ports;
+  for (const auto& cable : attachments(plan)) {
+    if (cable.link.has_own_sm()) ports.push_back(cable.port.guid());
+  }
+  return ports;
+}
 
 Steps steps_towards(const HostPlan& plan, const Installation& present) {
   return Planner(plan, present).steps();

@@ -18,6 +18,9 @@ inline constexpr const char* kModulesUnit = "ibmesh-modules.service";
 
 std::string sm_unit(sm::Guid guid);
 
+// Those of the host's ports on which a mesh-sm is to run.
+std::vector<sm::Guid> sm_ports_of(const HostPlan& plan);
+
 // What is on a host now.
 struct Installation {
   std::optional<HostPlan> plan;

@@ -10,6 +10,7 @@
 #include "mesh/base/text.hpp"
 #include "mesh/host/damage.hpp"
 #include "mesh/host/trials.hpp"
+#include "mesh/media/ethernet/ports.hpp"
 #include "mesh/media/infiniband/firmware.hpp"
 #include "mesh/media/infiniband/ports.hpp"
 #include "mesh/os/files.hpp"
@@ -56,8 +57,9 @@ void add_plan(HostFacts& facts) {
 
 }  // namespace
 
-HostFacts survey_host() {
-  HostFacts facts{.version = IBMESH_VERSION, .ports = read_ports(), .can_steer = true};
+HostFacts survey_host(bool with_ethernet) {
+  HostFacts facts{
+      .version = IBMESH_VERSION, .ports = read_ports(), .can_steer = true, .knows_ethernet = true};
   for (Port& port : facts.ports) {
     if (!port.infiniband || port.virtual_function) continue;
     port.mesh_sm = read_sm_report(port.guid);
@@ -72,6 +74,9 @@ HostFacts survey_host() {
   } catch (const std::exception& error) {
     facts.plan_problem = error.what();
   }
+  if (with_ethernet || (facts.plan && has_ethernet(facts.plan->mesh))) {
+    add_ethernet_ports(facts.ports);
+  }
   if (!facts.plan) return facts;
   facts.is_pinned = std::ranges::any_of(observe_network(WhichRoutes::Meshd).routes, is_pin);
   facts.egress = read_egress(*facts.plan);
@@ -80,7 +85,7 @@ HostFacts survey_host() {
   return facts;
 }
 
-HostFacts try_and_survey_host() {
+HostFacts try_and_survey_host(bool with_ethernet) {
   std::optional<HostPlan> plan;
   std::optional<std::vector<Trial>> trials;
   try {
@@ -89,7 +94,7 @@ HostFacts try_and_survey_host() {
   } catch (const std::runtime_error&) {
     plan.reset();  // The survey reports a bad plan, and the judge that traffic went untried.
   }
-  HostFacts facts = survey_host();
+  HostFacts facts = survey_host(with_ethernet);
   if (facts.plan == plan) facts.trials = std::move(trials);
   return facts;
 }

@@ -6,11 +6,12 @@
 
 namespace mesh {
 
-HostFacts survey_host();
+// Ethernet ports are listed if they are asked for, or if the host's plan has such links.
+HostFacts survey_host(bool with_ethernet = false);
 
 // With the trials of its traffic, if it may send them. They come first, so that what cuts them
 // short shows in the facts.
-HostFacts try_and_survey_host();
+HostFacts try_and_survey_host(bool with_ethernet = false);
 
 // Nothing if none was applied. Throws if it cannot be read.
 std::optional<HostPlan> stored_plan(Disk& disk = this_system().disk);

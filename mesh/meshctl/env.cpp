@@ -4,12 +4,13 @@
 
 #include <algorithm>
 #include <optional>
+#include <set>
 
 #include "mesh/base/error.hpp"
 #include "mesh/base/text.hpp"
 #include "mesh/host/survey.hpp"
-#include "mesh/media/infiniband/ports.hpp"
-#include "mesh/media/infiniband/resolve.hpp"
+#include "mesh/media/ports.hpp"
+#include "mesh/media/resolve.hpp"
 #include "mesh/meshctl/console.hpp"
 #include "mesh/meshctl/verbs.hpp"
 #include "mesh/model/graph.hpp"
@@ -23,12 +24,13 @@ constexpr const char* kUntried = "these settings are untried";
 constexpr const char* kOnEachHost =
     "device names differ, so evaluate this on each host, not once for the job";
 
-// This host's ports to other managed hosts, as "mlx5_0:1", by link id.
+// This host's RDMA ports to other managed hosts, as "mlx5_0:1", by link id.
 std::map<int, std::string> mesh_devices(const HostPlan& plan, const std::vector<Port>& ports) {
   std::map<int, std::string> devices;
   for (const Attachment& cable : attachments(plan)) {
     if (!carries_transit(plan.mesh, cable.link)) continue;
-    const Port* port = resolve_port(cable.port.guid(), ports);
+    const Port* port = find_port(ports, cable.port);
+    if (port ? port->device.empty() : cable.link.is_ethernet()) continue;
     if (!port) {
       throw Error(to_string(plan.mesh, cable.near) + " is missing", "`meshctl doctor` tells why");
     }
@@ -37,22 +39,50 @@ std::map<int, std::string> mesh_devices(const HostPlan& plan, const std::vector<
   return devices;
 }
 
-std::optional<std::string> why_no_rdma(const Plan& plan) {
-  if (count_managed(plan) < 2) return "there is no other managed host";
-  if (!is_full_mesh(plan)) return "RDMA reaches direct neighbours only, and this is no full mesh";
+std::string list_of(const std::map<int, std::string>& devices) {
+  std::string list;
+  for (const auto& [id, device] : devices) list += (list.empty() ? "" : ",") + device;
+  return list;
+}
+
+// The first of this host's Ethernet cables to a neighbour that no cable with RDMA leads to.
+std::optional<std::string> port_without_roce(const HostPlan& plan, const std::vector<Port>& ports) {
+  std::map<std::size_t, std::string> lacking;  // By neighbour.
+  std::set<std::size_t> served;
+  for (const Attachment& cable : attachments(plan)) {
+    if (!carries_transit(plan.mesh, cable.link)) continue;
+    const Port* port = find_port(ports, cable.port);
+    if (!cable.link.is_ethernet() || (port && !port->device.empty())) served.insert(cable.far.host);
+    lacking.emplace(cable.far.host, to_string(plan.mesh, cable.near));
+  }
+  std::erase_if(lacking, [&](const auto& each) { return served.contains(each.first); });
+  return lacking.empty() ? std::nullopt : std::optional(lacking.begin()->second);
+}
+
+std::optional<std::string> why_no_rdma(const HostPlan& plan, const std::vector<Port>& ports) {
+  if (count_managed(plan.mesh) < 2) return "there is no other managed host";
+  if (!is_full_mesh(plan.mesh)) {
+    return "RDMA reaches direct neighbours only, and this is no full mesh";
+  }
+  if (const auto port = port_without_roce(plan, ports)) return *port + " has no RDMA device";
   return std::nullopt;
 }
 
-// UCX takes ports with equal prefixes to reach each other. A pair can keep to one cable.
+// UCX takes InfiniBand ports with equal prefixes to reach each other. A pair can keep to one cable.
 bool prefixes_differ(const Plan& plan) {
-  return std::ranges::all_of(plan.links, [&](const Link& link) {
-    return has_own_prefix(link) || !carries_transit(plan, link);
-  });
+  const auto is_infiniband = [&](const Link& link) {
+    return !link.is_ethernet() && carries_transit(plan, link);
+  };
+  return std::ranges::count_if(plan.links, is_infiniband) <= 1 ||
+         std::ranges::all_of(plan.links, [&](const Link& link) {
+           return !is_infiniband(link) || has_own_prefix(link);
+         });
 }
 
-std::optional<std::string> why_ucx_has_no_rdma(const Plan& plan) {
-  if (auto why = why_no_rdma(plan)) return why;
-  if (count_managed(plan) == 2 || prefixes_differ(plan)) return std::nullopt;
+std::optional<std::string> why_ucx_has_no_rdma(const HostPlan& plan,
+                                               const std::vector<Port>& ports) {
+  if (auto why = why_no_rdma(plan, ports)) return why;
+  if (count_managed(plan.mesh) == 2 || prefixes_differ(plan.mesh)) return std::nullopt;
   return "UCX cannot tell the cables apart without `subnet_prefix: per-link` on all of them";
 }
 
@@ -79,10 +109,21 @@ Environment ucx_over_tcp(const Plan& plan, const std::string& reason) {
   return environment;
 }
 
+// NCCL pairs ports by their addresses, which it compares to one length for all.
+std::optional<int> roce_prefix_length(const Plan& plan) {
+  std::set<int> lengths;
+  for (const Link& link : plan.links) {
+    if (!carries_transit(plan, link)) continue;
+    if (!link.is_ethernet()) return std::nullopt;
+    lengths.insert(link.ends[0].address.length);
+  }
+  return lengths.size() == 1 ? std::optional(*lengths.begin()) : std::nullopt;
+}
+
 }  // namespace
 
-Environment mpi_environment(const HostPlan& plan, const std::vector<Port>&) {
-  const auto why = why_ucx_has_no_rdma(plan.mesh);
+Environment mpi_environment(const HostPlan& plan, const std::vector<Port>& ports) {
+  const auto why = why_ucx_has_no_rdma(plan, ports);
   // Left to pair link addresses itself, Open MPI picks some on cables that do not meet.
   return over_tcp(
       plan.mesh,
@@ -95,32 +136,44 @@ Environment mpi_environment(const HostPlan& plan, const std::vector<Port>&) {
 }
 
 Environment ucx_environment(const HostPlan& plan, const std::vector<Port>& ports) {
-  if (const auto why = why_ucx_has_no_rdma(plan.mesh)) {
+  if (const auto why = why_ucx_has_no_rdma(plan, ports)) {
     return ucx_over_tcp(plan.mesh, *why);
   }
-  std::string list;
-  for (const auto& [id, device] : mesh_devices(plan, ports)) {
-    list += (list.empty() ? "" : ",") + device;
-    if (!prefixes_differ(plan.mesh)) break;
-  }
-  return {{{"UCX_NET_DEVICES", list}, {"OMPI_MCA_pml", "ucx"}},
-          {"UCX will use RDMA, which takes no detour: a failed cable ends the job", kOnEachHost,
-           "tried with Open MPI 4.1 and UCX 1.13, on software cards only"}};
+  const auto devices = mesh_devices(plan, ports);
+  Environment environment{
+      {{"UCX_NET_DEVICES", prefixes_differ(plan.mesh) ? list_of(devices) : devices.begin()->second},
+       {"OMPI_MCA_pml", "ucx"}},
+      {"UCX will use RDMA, which takes no detour: a failed cable ends the job", kOnEachHost,
+       "tried with Open MPI, on software cards only"}};
+  if (!has_ethernet(plan.mesh)) return environment;
+  // Else it takes every RoCE port to reach every other. A GID's index is left to it, as it moves.
+  environment.variables["UCX_IB_ROCE_LOCAL_SUBNET"] = "y";
+  // That check reads a field that only Mellanox's cards fill in, and without it drops all of IPv4.
+  environment.variables["UCX_UD_ETH_DGID_CHECK"] = "n";
+  return environment;
 }
 
 Environment nccl_environment(const HostPlan& plan, const std::vector<Port>& ports) {
   const std::string exactly = "=";
   Environment environment{{{"NCCL_SOCKET_IFNAME", exactly + kDummyName}}};
-  if (count_managed(plan.mesh) == 2) {
+  const auto why = why_no_rdma(plan, ports);
+  if (const auto length = roce_prefix_length(plan.mesh); length && !why) {
+    environment.variables.insert({{"NCCL_IB_HCA", exactly + list_of(mesh_devices(plan, ports))},
+                                  {"NCCL_IB_MERGE_NICS", "0"},
+                                  {"NCCL_IB_SUBNET_AWARE_ROUTING", "1"},
+                                  {"NCCL_IB_SUBNET_PREFIX_LEN", std::to_string(*length)}});
+    environment.notes = {"NCCL 2.30.7 and later will use RoCE: if a cable fails, so does the job",
+                         kOnEachHost, kUntried};
+  } else if (count_managed(plan.mesh) == 2 && !why) {
     environment.variables["NCCL_IB_HCA"] = exactly + mesh_devices(plan, ports).begin()->second;
     environment.notes = {"NCCL will use RDMA on one cable: if that fails, so does the job",
                          kOnEachHost, kUntried};
   } else {
     environment.variables.emplace("NCCL_IB_DISABLE", "1");
-    environment.notes = {
-        "NCCL will use TCP, not RDMA: it expects every port to reach every host, "
-        "which holds only for a pair",
-        kUntried};
+    environment.notes = {"NCCL will use TCP, not RDMA: " +
+                             why.value_or("it expects every port to reach every host, "
+                                          "unless all cables are RoCE with subnets of one size"),
+                         kUntried};
   }
   return over_tcp(plan.mesh, environment);
 }
@@ -139,7 +192,7 @@ ExitStatus run_env(const Arguments& arguments) {
   const auto choose = arguments.library == "mpi"   ? mpi_environment
                       : arguments.library == "ucx" ? ucx_environment
                                                    : nccl_environment;
-  const Environment environment = choose(*plan, read_ports());
+  const Environment environment = choose(*plan, read_all_ports());
   // Not as comments: an `eval` without quotes would take all that follows one for part of it.
   print_lines("note", environment.notes);
   print_result(write_exports(environment));

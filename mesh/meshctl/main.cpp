@@ -8,9 +8,10 @@
 #include "mesh/base/suggest.hpp"
 #include "mesh/base/text.hpp"
 #include "mesh/host/agent.hpp"
-#include "mesh/media/infiniband/modules.hpp"
+#include "mesh/media/modules.hpp"
 #include "mesh/meshctl/console.hpp"
 #include "mesh/meshctl/verbs.hpp"
+#include "mesh/network/stored_state.hpp"
 #include "mesh/topology/topology.hpp"
 
 namespace mesh {
@@ -80,6 +81,8 @@ void wait_flags(CLI::App& app, Arguments& to) {
 
 void discover_flags(CLI::App& app, Arguments& to) {
   app.add_option("HOST", to.hosts, "A name, or anything that ssh takes: admin@192.0.2.12");
+  app.add_flag("--ethernet", to.ethernet,
+               "Find Ethernet and Thunderbolt cables too; sets idle ports up for a moment");
   auto* update = app.add_option("--update", to.file,
                                 "Ask this file's hosts too, and keep its ids and settings")
                      ->type_name("FILE");
@@ -100,7 +103,7 @@ ExitStatus serve_as_agent(const Arguments& arguments) {
 }
 
 ExitStatus load_modules(const Arguments&) {
-  load_missing_modules();
+  load_missing_modules(modules_for(surviving_plan(this_system().disk)));
   return kDone;
 }
 
@@ -180,8 +183,7 @@ void require_known_command(std::string_view word) {
 }
 
 ExitStatus run(int argc, char** argv) {
-  CLI::App app{"Makes servers that are cabled straight to each other with InfiniBand one network.",
-               "meshctl"};
+  CLI::App app{"Makes servers that are cabled straight to each other one network.", "meshctl"};
   app.set_version_flag("--version", "meshctl " IBMESH_VERSION);
   app.require_subcommand(1);
   Arguments arguments;

@@ -7,7 +7,8 @@
 #include "mesh/base/text.hpp"
 #include "mesh/health/judge.hpp"
 #include "mesh/host/survey.hpp"
-#include "mesh/media/infiniband/resolve.hpp"
+#include "mesh/media/ports.hpp"
+#include "mesh/media/resolve.hpp"
 #include "mesh/meshctl/console.hpp"
 #include "mesh/meshctl/verbs.hpp"
 
@@ -26,6 +27,7 @@ constexpr Metric kInStep{"host_matches_plan",
 constexpr Metric kHealthy{"healthy",
                           "Whether this host, its links and its traffic to every other are sound."};
 constexpr Metric kLink{"link_info", "The port and interface at this end of the link."};
+constexpr Metric kMedium{"link_medium", "1 for the kind of cable that the link is."};
 constexpr Metric kState{"link_state", "1 for the state that the link is in, seen from this end."};
 constexpr Metric kRate{"link_rate_bytes_per_second", "The signalling rate of the link."};
 constexpr Metric kMtu{"link_mtu_bytes", "The MTU of the link's interface."};
@@ -83,15 +85,15 @@ class Exposition {
   std::map<std::string_view, std::string> families_;
 };
 
-void add_port(Exposition& out, const std::string& link, const Port& port, bool external_sm) {
+void add_port(Exposition& out, const std::string& link, const Port& port, bool has_own_sm) {
   out.add(kLink,
           fmt::format("{},{},{},{}", link, label("port", device_port(port)),
-                      label("interface", port.ipoib ? port.ipoib->name : ""),
-                      label("guid", to_string(port.guid))),
+                      label("interface", port.interface ? port.interface->name : ""),
+                      label("guid", to_string(port.id()))),
           1);
   out.add(kRate, link, static_cast<std::uint64_t>(gigabits_of(port) * kBytesPerGigabit));
-  if (port.ipoib) out.add(kMtu, link, port.ipoib->mtu);
-  if (external_sm) return;
+  if (port.interface) out.add(kMtu, link, port.interface->mtu);
+  if (!has_own_sm) return;
   out.add_choice(kRole, link, "role", {"master", "standby", "discovering", "stopped"},
                  port.mesh_sm ? port.mesh_sm->role : "stopped");
   if (port.mesh_sm) out.add(kFailovers, link, port.mesh_sm->failovers);
@@ -99,8 +101,7 @@ void add_port(Exposition& out, const std::string& link, const Port& port, bool e
 
 }  // namespace
 
-std::string write_metrics(const HostFacts& facts,
-                          const std::map<sm::Guid, ErrorCounters>& counters) {
+std::string write_metrics(const HostFacts& facts, const std::map<PortId, ErrorCounters>& counters) {
   Exposition out;
   out.add(kBuild, label("version", facts.version), 1);
   out.add(kApplied, "", facts.plan || !facts.plan_problem.empty());
@@ -126,6 +127,8 @@ std::string write_metrics(const HostFacts& facts,
         label("link", std::to_string(id)) + ',' + label("peer", mesh.hosts[cable.far.host].name);
     out.add_choice(kState, link, "state", {"up", "degraded", "down", "miswired"},
                    to_string(found.state));
+    out.add_choice(kMedium, link, "medium", {"infiniband", "ethernet"},
+                   to_string(cable.link.medium));
     out.add(kDetour, link, found.is_detoured);
     out.add(kFlaps, link, found.flaps);
     if (found.loss) out.add(kLoss, link, *found.loss);
@@ -133,11 +136,11 @@ std::string write_metrics(const HostFacts& facts,
     if (const LinkReport* report = facts.meshd ? facts.meshd->link(id) : nullptr) {
       out.add(kDemotions, link, report->demotions);
     }
-    if (const Port* port = resolve_port(cable.port.guid(), facts.ports)) {
-      add_port(out, link, *port, cable.link.external_sm());
+    if (const Port* port = find_port(facts.ports, cable.port)) {
+      add_port(out, link, *port, cable.link.has_own_sm());
     }
-    if (!counters.contains(cable.port.guid())) continue;
-    for (const auto& [name, count] : counters.at(cable.port.guid())) {
+    if (!counters.contains(cable.port)) continue;
+    for (const auto& [name, count] : counters.at(cable.port)) {
       out.add(kErrors, link + ',' + label("counter", name), count);
     }
   }
@@ -146,9 +149,9 @@ std::string write_metrics(const HostFacts& facts,
 
 ExitStatus run_metrics(const Arguments&) {
   const HostFacts facts = try_and_survey_host();
-  std::map<sm::Guid, ErrorCounters> counters;
+  std::map<PortId, ErrorCounters> counters;
   for (const Port& port : facts.ports) {
-    if (port.infiniband) counters[port.guid] = read_error_counters(port);
+    if (port.infiniband || port.ethernet) counters[port.id()] = read_error_counters(port);
   }
   print_result(write_metrics(facts, counters));
   return kDone;

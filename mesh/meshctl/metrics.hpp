@@ -3,12 +3,11 @@
 #include <map>
 #include <string>
 
-#include "mesh/media/infiniband/ports.hpp"
+#include "mesh/model/facts.hpp"
 
 namespace mesh {
 
 // One host's links in Prometheus text format. Alerts rely on the names: never change one.
-std::string write_metrics(const HostFacts& facts,
-                          const std::map<sm::Guid, ErrorCounters>& counters);
+std::string write_metrics(const HostFacts& facts, const std::map<PortId, ErrorCounters>& counters);
 
 }  // namespace mesh

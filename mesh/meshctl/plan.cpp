@@ -37,11 +37,12 @@ std::string host_table(const Plan& plan) {
 std::string settings(const Link& link) {
   std::string text;
   const auto add = [&text](const std::string& one) { text += (text.empty() ? "" : ", ") + one; };
+  if (link.is_ethernet()) add(to_string(link.medium));
   if (link.mode()) add(to_string(*link.mode()));
   if (link.mtu) add(fmt::format("mtu {}", *link.mtu));
   if (link.external_sm()) {
     add("external SM");
-  } else if (link.subnet()->prefix != sm::kDefaultPrefix) {
+  } else if (link.subnet() && link.subnet()->prefix != sm::kDefaultPrefix) {
     add("prefix " + to_string(link.subnet()->prefix));
   }
   return text.empty() ? "auto" : text;

@@ -74,7 +74,7 @@ std::string rdma_text(const Plan& plan, const Judgement& judgement) {
   for (std::size_t i = 0; i < plan.links.size(); ++i) {
     const Link& link = plan.links[i];
     const auto& traffic = judgement.links[i].traffic;
-    if (!traffic || link.touches(traffic->host)) continue;
+    if (!traffic || link.touches(traffic->host) || !judgement.links[i].has_rdma) continue;
     text += fmt::format("link {}: IP has a detour through {}, but RDMA has none\n", link.id,
                         plan.hosts[traffic->host].name);
   }

@@ -20,6 +20,7 @@ struct Arguments {
   bool json = false;
   bool watch = false;
   bool in_place = false;
+  bool ethernet = false;
   bool neighbours = false;
   std::optional<std::string> via;
 };

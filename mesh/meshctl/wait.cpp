@@ -32,8 +32,11 @@ std::map<int, Ipv4> reachable_addresses(const HostPlan& plan) {
   return addresses;
 }
 
-// A sentence for each host that answers neither an echo nor a knock.
-std::vector<std::string> unanswered(const HostPlan& plan, const std::vector<int>& ids) {
+// A Thunderbolt interface comes this long after its driver, at most.
+constexpr auto kTimeToAppear = 5s;
+
+// By id, a sentence for each host that answers neither an echo nor a knock.
+std::map<int, std::string> unanswered(const HostPlan& plan, const std::vector<int>& ids) {
   const auto addresses = reachable_addresses(plan);
   std::vector<ProbePath> paths;
   for (const int id : ids) {
@@ -41,12 +44,12 @@ std::vector<std::string> unanswered(const HostPlan& plan, const std::vector<int>
     paths.push_back({addresses.at(id), route ? route->source.value_or(Ipv4{}) : Ipv4{}});
   }
   const std::vector<Reach> reaches = try_paths(paths, 1s);
-  std::vector<std::string> lines;
+  std::map<int, std::string> lines;
   for (std::size_t i = 0; i < ids.size(); ++i) {
     if (reaches[i].small) continue;
-    lines.push_back(fmt::format("{} does not answer at {}; `meshctl doctor` tells why",
-                                std::ranges::find(plan.mesh.hosts, ids[i], &Host::id)->name,
-                                to_string(paths[i].address)));
+    lines.emplace(ids[i], fmt::format("{} does not answer at {}; `meshctl doctor` tells why",
+                                      std::ranges::find(plan.mesh.hosts, ids[i], &Host::id)->name,
+                                      to_string(paths[i].address)));
   }
   return lines;
 }
@@ -76,6 +79,15 @@ std::vector<int> hosts_to_await(const HostPlan& plan, const std::vector<std::str
   return ids;
 }
 
+bool lies_behind_absent_ports(const HostPlan& plan, const std::optional<MeshdReport>& report,
+                              int host_id) {
+  return report && std::ranges::all_of(attachments(plan), [&](const Attachment& cable) {
+           const LinkReport* link = report->link(cable.link.id);
+           return plan.mesh.hosts[cable.far.host].id != host_id ||
+                  (cable.link.is_ethernet() && link && link->health == LinkHealth::Absent);
+         });
+}
+
 bool neighbours_are_steady(const HostPlan& plan, const std::optional<MeshdReport>& report) {
   if (!report) return false;
   std::map<std::size_t, bool> steady;
@@ -91,15 +103,21 @@ ExitStatus run_wait(const Arguments& arguments) {
   if (!plan) throw Error("this host holds no plan", "apply a topology file to it first");
   const auto hosts = hosts_to_await(*plan, arguments.hosts, arguments.neighbours);
   const Deadline deadline = deadline_in(arguments.options.timeout);
+  const Deadline all_have_appeared = deadline_in(kTimeToAppear);
+  const bool is_as_at_boot = arguments.neighbours && arguments.hosts.empty();
   while (true) {
-    auto silent = unanswered(*plan, hosts);
+    const auto silent = unanswered(*plan, hosts);
     if (silent.empty()) return kDone;
+    const auto report = is_as_at_boot ? read_meshd_report() : std::nullopt;
     // A firewall that drops probes must not hold up every boot. meshd can go by ARP.
-    if (arguments.neighbours && arguments.hosts.empty() &&
-        neighbours_are_steady(*plan, read_meshd_report())) {
-      return kDone;
+    if (neighbours_are_steady(*plan, report)) return kDone;
+    bool is_in_vain = has_passed(all_have_appeared);
+    std::vector<std::string> lines;
+    for (const auto& [id, line] : silent) {
+      is_in_vain &= lies_behind_absent_ports(*plan, report, id);
+      lines.push_back(line);
     }
-    if (has_passed(deadline)) throw Refusal(std::move(silent));
+    if (is_in_vain || has_passed(deadline)) throw Refusal(std::move(lines));
   }
 }
 

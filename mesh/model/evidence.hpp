@@ -38,9 +38,10 @@ struct PortEvidence {
   ErrorCounters errors_after;
   std::optional<SmHolder> sm_holder;
   std::string sa_problem;
+  std::string ethernet_interface;  // Such a port may have no device to go by.
 };
 
-// A network manager that has settings for an IPoIB interface.
+// A network manager that has settings for a port's interface.
 struct OtherManager {
   std::string interface;
   std::string name;

@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <map>
 #include <optional>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -41,10 +42,10 @@ struct Firmware {
 
 using ErrorCounters = std::map<std::string, std::uint64_t>;  // By their names in sysfs.
 
-struct Ipoib {
+struct PortInterface {
   std::string name;
   bool carrier = false;
-  bool can_connect = false;
+  bool can_connect = false;  // These two are IPoIB's.
   Mode mode = Mode::Datagram;
   int mtu = 0;
 };
@@ -56,8 +57,29 @@ struct SmReport {
   int failovers = 0;
 };
 
+// How many frames of another port came in a roll call, by the kind of their address.
+struct Heard {
+  std::uint64_t token = 0;
+  int broadcasts = 0;
+  int link_locals = 0;
+};
+
+struct EthernetFacts {
+  PortId id;
+  MacAddress mac;  // The one in use.
+  bool up = false;
+  int max_mtu = 0;  // 0: it states no limit.
+  int speed = 0;    // In Mb/s, or 0 if unknown.
+  std::set<int> supported_speeds;
+  bool answers_any_arp = false;  // For the addresses of other interfaces too.
+  // The rest is known only after a roll call.
+  std::string duty;                    // Why the mesh may not take it, as "is part of vmbr0".
+  std::optional<std::uint64_t> token;  // None if it sent nothing.
+  std::vector<Heard> heard;
+};
+
 struct Port {
-  std::string device;
+  std::string device;  // The RDMA device; empty for Ethernet without RoCE.
   int number = 0;
   std::string pci_address;  // Empty if the device has none.
   bool virtual_function = false;
@@ -65,10 +87,13 @@ struct Port {
   sm::Guid guid{};
   PortState state = PortState::Down;
   std::string rate;  // As "100 Gb/sec (4X EDR)".
-  std::optional<Ipoib> ipoib;
+  std::optional<PortInterface> interface;
   std::optional<SmReport> mesh_sm;
-  std::optional<Firmware> near;  // None without root or ib_umad.
-  std::optional<Firmware> far;   // None, too, if nothing answers on the cable.
+  std::optional<Firmware> near;           // None without root or ib_umad.
+  std::optional<Firmware> far;            // None, too, if nothing answers on the cable.
+  std::optional<EthernetFacts> ethernet;  // It then has an interface.
+
+  PortId id() const { return ethernet ? ethernet->id : guid; }
 };
 
 // What a host's programs have open on the mesh.
@@ -106,6 +131,7 @@ struct HostFacts {
   bool can_steer = false;                  // Release 0.1 knows no pins.
   bool is_pinned = false;
   std::map<int, int> unpinned_links;  // If asked for: by host id, the link that leads there.
+  bool knows_ethernet = false;        // Release 0.1 does not.
 };
 
 }  // namespace mesh

@@ -16,4 +16,15 @@ std::vector<Attachment> attachments(const HostPlan& plan) {
   return own;
 }
 
+std::optional<PortId> ethernet_port_named(const HostPlan& plan, std::string_view spelling) {
+  for (const Attachment& cable : attachments(plan)) {
+    if (cable.link.is_ethernet() && cable.near.port == spelling) return cable.port;
+  }
+  return std::nullopt;
+}
+
+bool has_port(const HostPlan& plan, const PortId& port) {
+  return std::ranges::count(attachments(plan), port, &Attachment::port) > 0;
+}
+
 }  // namespace mesh

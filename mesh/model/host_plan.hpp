@@ -14,8 +14,9 @@ namespace mesh {
 // What `apply` settled for one link, by asking the cards.
 struct Wiring {
   std::array<std::optional<PortId>, 2> ports;  // By end. Always known for the plan's own host.
-  Mode mode = Mode::Datagram;
+  std::optional<Mode> mode = Mode::Datagram;   // None on Ethernet.
   int mtu = 2044;
+  bool has_twins = false;  // At one end at least, a second interface hears this cable.
 
   bool operator==(const Wiring&) const = default;
 };
@@ -42,5 +43,11 @@ struct Attachment {
 
 // In the order of the links.
 std::vector<Attachment> attachments(const HostPlan& plan);
+
+// The Ethernet port that a name in the file stood for when the plan was applied.
+std::optional<PortId> ethernet_port_named(const HostPlan& plan, std::string_view spelling);
+
+// Whether one of the host's own cables is in that port.
+bool has_port(const HostPlan& plan, const PortId& port);
 
 }  // namespace mesh

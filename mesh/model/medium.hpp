@@ -2,31 +2,13 @@
 #pragma once
 
 #include <array>
-#include <compare>
 #include <optional>
-#include <string>
 #include <variant>
 
+#include "mesh/model/port_id.hpp"
 #include "sm/wire/ids.hpp"
 
 namespace mesh {
-
-// Names a port for good, whatever its interface is called. Only a medium's own code looks inside.
-class PortId {
- public:
-  PortId() = default;
-  // NOLINTNEXTLINE(*-explicit-*): a GUID is one kind of identity
-  PortId(sm::Guid guid) : value_(guid) {}
-
-  sm::Guid guid() const { return std::get<sm::Guid>(value_); }
-  auto operator<=>(const PortId&) const = default;
-
-  // Stored, so it never changes.
-  friend std::string to_string(const PortId& port) { return to_string(port.guid()); }
-
- private:
-  std::variant<sm::Guid> value_;
-};
 
 enum class Mode { Datagram, Connected };
 
@@ -45,6 +27,11 @@ struct InfiniBand {
   bool operator==(const InfiniBand&) const = default;
 };
 
-using Medium = std::variant<InfiniBand>;
+// With RoCE or without, and over Thunderbolt too.
+struct Ethernet {
+  bool operator==(const Ethernet&) const = default;
+};
+
+using Medium = std::variant<InfiniBand, Ethernet>;
 
 }  // namespace mesh

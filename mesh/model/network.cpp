@@ -13,8 +13,9 @@ const Interface* Network::interface(int index) const {
   return found != interfaces.end() && found->index == index ? &*found : nullptr;
 }
 
-const Interface* Network::interface(PortId port) const {
-  const auto found = std::ranges::find(interfaces, std::optional{port}, &Interface::port);
+const Interface* Network::interface(const PortId& port) const {
+  const auto found =
+      std::ranges::find_if(interfaces, [&](const Interface& each) { return each.port == port; });
   return found != interfaces.end() ? &*found : nullptr;
 }
 

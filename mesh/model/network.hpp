@@ -38,6 +38,7 @@ struct Interface {
   std::optional<Mode> mode;
   Sysctls sysctls;  // Those that ibmesh may set.
   std::uint64_t received_packets = 0;
+  int max_mtu = 0;  // 0: it states no limit.
 
   bool operator==(const Interface&) const = default;
 };
@@ -89,7 +90,7 @@ struct Network {
 
   // Null if there is none.
   const Interface* interface(int index) const;
-  const Interface* interface(PortId port) const;
+  const Interface* interface(const PortId& port) const;
   const Interface* dummy() const;  // The one called mesh0.
 
   bool has(const InterfaceAddress& address) const;

@@ -1,6 +1,7 @@
 #include "mesh/model/plan.hpp"
 
 #include <algorithm>
+#include <set>
 
 namespace mesh {
 namespace {
@@ -26,9 +27,42 @@ std::size_t count_managed(const Plan& plan) {
   return static_cast<std::size_t>(std::ranges::count_if(plan.hosts, &Host::managed));
 }
 
+bool has_ethernet(const Plan& plan) { return std::ranges::any_of(plan.links, &Link::is_ethernet); }
+
+std::vector<std::string> ethernet_ports_of(const Plan& plan, std::string_view host_name) {
+  std::vector<std::string> ports;
+  for (const Link& link : plan.links) {
+    for (const Endpoint& end : link.ends) {
+      if (link.is_ethernet() && plan.hosts[end.host].name == host_name) ports.push_back(end.port);
+    }
+  }
+  return ports;
+}
+
+std::optional<Mode> shared_mode(const Plan& plan) {
+  std::set<std::optional<Mode>> modes;
+  for (const Link& link : plan.links) {
+    if (link.infiniband()) modes.insert(link.mode());
+  }
+  return modes.size() == 1 ? *modes.begin() : std::nullopt;
+}
+
+std::optional<int> shared_mtu(const Plan& plan) {
+  std::set<std::optional<int>> mtus;
+  for (const Link& link : plan.links) mtus.insert(link.mtu);
+  return mtus.size() == 1 ? *mtus.begin() : std::nullopt;
+}
+
 std::string to_string(const Medium& medium) {
-  constexpr std::array<const char*, std::variant_size_v<Medium>> kWords{"infiniband"};
+  constexpr std::array<const char*, std::variant_size_v<Medium>> kWords{"infiniband", "ethernet"};
   return kWords[medium.index()];
+}
+
+std::optional<Medium> parse_medium(std::string_view text) {
+  for (const Medium& medium : {Medium{InfiniBand{}}, Medium{Ethernet{}}}) {
+    if (to_string(medium) == text) return medium;
+  }
+  return std::nullopt;
 }
 
 std::string to_string(Mode mode) { return kModes[static_cast<std::size_t>(mode)]; }

@@ -4,7 +4,6 @@
 #include <algorithm>
 #include <array>
 #include <cstddef>
-#include <functional>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -45,9 +44,14 @@ struct Link {
   std::size_t side_of(std::size_t host) const { return ends[0].host == host ? 0 : 1; }
   std::size_t across_from(std::size_t host) const { return ends[1 - side_of(host)].host; }
 
-  const std::optional<Subnet>& subnet() const { return std::get<InfiniBand>(medium).subnet; }
-  std::optional<Mode> mode() const { return std::get<InfiniBand>(medium).mode; }
-  bool external_sm() const { return !subnet(); }
+  const InfiniBand* infiniband() const { return std::get_if<InfiniBand>(&medium); }
+  bool is_ethernet() const { return std::holds_alternative<Ethernet>(medium); }
+  std::optional<Subnet> subnet() const {
+    return infiniband() ? infiniband()->subnet : std::nullopt;
+  }
+  std::optional<Mode> mode() const { return infiniband() ? infiniband()->mode : std::nullopt; }
+  bool has_own_sm() const { return subnet().has_value(); }
+  bool external_sm() const { return infiniband() != nullptr && !has_own_sm(); }
   bool operator==(const Link&) const = default;
 };
 
@@ -71,17 +75,20 @@ std::size_t count_managed(const Plan& plan);
 // The host that has this as its own address or as a link's. None if it is not the mesh's.
 std::optional<std::size_t> owner_of(Ipv4 address, const Plan& plan);
 
-// The mode or the MTU, if every link has the same.
-auto shared_setting(const Plan& plan, auto setting) {
-  const auto first = plan.links.empty() ? std::nullopt : std::invoke(setting, plan.links.front());
-  const bool agreed = std::ranges::count(plan.links, first, setting) == std::ssize(plan.links);
-  return agreed ? first : std::nullopt;
-}
+bool has_ethernet(const Plan& plan);
+
+// As the file spells them.
+std::vector<std::string> ethernet_ports_of(const Plan& plan, std::string_view host_name);
+
+// What every link that can have the setting has alike; nothing if they differ.
+std::optional<Mode> shared_mode(const Plan& plan);
+std::optional<int> shared_mtu(const Plan& plan);
 
 // The words of the topology file, in lower case.
 std::string to_string(const Medium& medium);
 std::string to_string(Mode mode);
 std::string to_string(Routing routing);
+std::optional<Medium> parse_medium(std::string_view text);
 std::optional<Mode> parse_mode(std::string_view text);
 std::optional<Routing> parse_routing(std::string_view text);
 

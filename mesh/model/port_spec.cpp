@@ -68,6 +68,7 @@ std::optional<PortSpec> parse_port_spec(std::string_view text) {
   }
   if (const auto guid = sm::parse_guid(lower)) return *guid;
   if (const auto n = parse_port_number(lower)) return NthPort{*n};
+  if (const auto mac = parse_mac(lower)) return *mac;
   // Before GIDs, as eight bytes with colons also spell an IPv6 address.
   if (const auto guid = parse_bytes(lower)) return *guid;
   if (const auto guid = parse_gid(lower)) return *guid;

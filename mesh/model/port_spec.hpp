@@ -7,7 +7,7 @@
 #include <string_view>
 #include <variant>
 
-#include "sm/wire/ids.hpp"
+#include "mesh/model/port_id.hpp"
 
 namespace mesh {
 
@@ -25,7 +25,7 @@ struct NamedPort {
   auto operator<=>(const NamedPort&) const = default;
 };
 
-using PortSpec = std::variant<NthPort, NamedPort, sm::Guid>;
+using PortSpec = std::variant<NthPort, NamedPort, sm::Guid, MacAddress>;
 
 // A GID or a 20-byte IPoIB address gives the GUID that it ends in.
 std::optional<PortSpec> parse_port_spec(std::string_view text);

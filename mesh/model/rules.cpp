@@ -59,6 +59,25 @@ void check_ports(const Plan& plan, Flaws& flaws) {
   }
 }
 
+// A name may be a port of either medium, which only its host can tell.
+void check_media(const Plan& plan, Flaws& flaws) {
+  for (std::size_t i = 0; i < plan.links.size(); ++i) {
+    const Link& link = plan.links[i];
+    for (const Endpoint& end : link.ends) {
+      const PortSpec port = parse_port_spec(end.port).value();
+      const bool is_mac = std::holds_alternative<MacAddress>(port);
+      if (std::holds_alternative<NamedPort>(port) || is_mac == link.is_ethernet()) continue;
+      flaws.push_back(
+          {at_link(i, "medium"),
+           fmt::format("{} names an {} port, but this link is {}", to_string(plan, end),
+                       is_mac ? "Ethernet" : "InfiniBand", is_mac ? "InfiniBand" : "Ethernet"),
+           is_mac ? "give the link `medium: ethernet`, with an Ethernet port at both ends"
+                  : "write its interface (enp1s0f0), its MAC address or its RDMA device "
+                    "(mlx5_0/1), or give the link `medium: infiniband`"});
+    }
+  }
+}
+
 void check_ends(const Plan& plan, Flaws& flaws) {
   for (std::size_t i = 0; i < plan.links.size(); ++i) {
     const Host& a = plan.hosts[plan.links[i].ends[0].host];
@@ -199,6 +218,7 @@ std::vector<Flaw> clashes(const Plan& plan) {
   check_ids(plan.hosts, Spot::Kind::Host, "host", flaws);
   check_ids(plan.links, Spot::Kind::Link, "link", flaws);
   check_ends(plan, flaws);
+  check_media(plan, flaws);
   check_ports(plan, flaws);
   check_mtus(plan, flaws);
   check_addresses(plan, flaws);

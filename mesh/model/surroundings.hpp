@@ -48,6 +48,8 @@ struct Surroundings {
   std::vector<ForeignAddress> addresses;              // All of the host's, ours too.
   std::vector<ForeignRoute> routes;  // In the main table; neither ours nor the kernel's own.
   std::vector<Ipv4> ssh_addresses;   // The client's, then the server's.
+  std::map<std::string, std::string>
+      duties;  // By Ethernet interface: why the mesh may not take it.
 };
 
 }  // namespace mesh

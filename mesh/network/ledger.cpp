@@ -11,7 +11,16 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(LedgerEntry, up, mtu, mode, sysctls, added, a
 
 namespace {
 
-constexpr int kLedgerFormat = 1;
+constexpr int kLedgerFormat = 2;
+
+// A reader of format 1 would take an Ethernet port for gone, and leave our changes on it.
+int format_for(const Ledger& ledger) {
+  const auto is_ethernet = [](const auto& entry) {
+    const auto port = parse_port_id(entry.first);
+    return port && !port->is_guid();
+  };
+  return std::ranges::any_of(ledger, is_ethernet) ? kLedgerFormat : 1;
+}
 
 void note(LedgerEntry& entry, const InterfaceSetup& setup, const Interface& interface,
           const Network& network) {
@@ -98,7 +107,8 @@ Ledger without_restored(Ledger ledger, const DesiredNetwork& desired, const Netw
 }
 
 std::string encode_ledger(const Ledger& ledger) {
-  return dump_json(nlohmann::json{{"format", kLedgerFormat}, {"interfaces", ledger}}, 2) + '\n';
+  return dump_json(nlohmann::json{{"format", format_for(ledger)}, {"interfaces", ledger}}, 2) +
+         '\n';
 }
 
 Ledger decode_ledger(std::string_view text) {

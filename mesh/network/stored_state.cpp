@@ -44,7 +44,7 @@ std::string sm_options_file(sm::Guid guid) {
 }
 
 std::string sm_options(const Attachment& cable) {
-  const auto& [prefix, lids] = *cable.link.subnet();
+  const auto [prefix, lids] = *cable.link.subnet();
   return fmt::format("MESH_SM_OPTIONS=--lid {} --peer-lid {} --subnet-prefix {}\n",
                      lids[cable.side].value(), lids[1 - cable.side].value(), to_string(prefix));
 }
@@ -58,7 +58,7 @@ std::vector<std::string> mend_from_plan(Disk& disk) {
   // A commit under way may be about to write them.
   if (disk.exists(paths::kUnfinished)) return mended;
   for (const Attachment& cable : attachments(stored->plan)) {
-    if (cable.link.external_sm()) continue;
+    if (!cable.link.has_own_sm()) continue;
     const std::string path = sm_options_file(cable.port.guid());
     const std::string wanted = sm_options(cable);
     // Someone may have added an option.

@@ -14,6 +14,7 @@
 
 #include "mesh/base/error.hpp"
 #include "mesh/base/text.hpp"
+#include "mesh/os/files.hpp"
 
 namespace mesh {
 namespace {
@@ -125,6 +126,12 @@ std::vector<std::string> run_command(const Command& command) {
                                          fmt::join(split(child.errors(), "\n"), " ")));
   }
   return lines;
+}
+
+int parent_of(int pid) {
+  const std::string stat = read_attribute(fmt::format("/proc/{}/stat", pid));
+  const auto after_name = split(std::string_view(stat).substr(stat.rfind(')') + 1), " ");
+  return after_name.size() < 2 ? 0 : parse_number<int>(after_name[1]).value_or(0);
 }
 
 }  // namespace mesh

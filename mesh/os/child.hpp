@@ -48,4 +48,7 @@ class Child {
 // Returns the lines of its output. If it fails, throws with what it wrote to standard error.
 std::vector<std::string> run_command(const Command& command);
 
+// 0 if that process is gone.
+int parent_of(int pid);
+
 }  // namespace mesh

@@ -16,10 +16,15 @@ constexpr std::size_t kLargestReply = 32768;
 // The bare cause: callers say what they were doing.
 [[noreturn]] void throw_refusal() { throw std::system_error(errno, std::generic_category()); }
 
+std::span<const std::byte> payload_of(const nlattr* attribute) {
+  return {static_cast<const std::byte*>(mnl_attr_get_payload(attribute)),
+          mnl_attr_get_payload_len(attribute)};
+}
+
 }  // namespace
 
-NetlinkSocket open_netlink(unsigned groups, int flags) {
-  NetlinkSocket socket(mnl_socket_open2(NETLINK_ROUTE, SOCK_CLOEXEC | flags), mnl_socket_close);
+NetlinkSocket open_netlink(unsigned groups, int flags, int bus) {
+  NetlinkSocket socket(mnl_socket_open2(bus, SOCK_CLOEXEC | flags), mnl_socket_close);
   if (!socket || mnl_socket_bind(socket.get(), groups, MNL_SOCKET_AUTOPID) != 0) {
     throw_errno("cannot open a netlink socket");
   }
@@ -45,9 +50,14 @@ const nlattr* NetlinkAttributes::find(std::uint16_t type) const {
 
 std::span<const std::byte> NetlinkAttributes::bytes(std::uint16_t type) const {
   const nlattr* const attribute = find(type);
-  if (attribute == nullptr) return {};
-  return {static_cast<const std::byte*>(mnl_attr_get_payload(attribute)),
-          mnl_attr_get_payload_len(attribute)};
+  return attribute == nullptr ? std::span<const std::byte>{} : payload_of(attribute);
+}
+
+std::vector<NetlinkAttributes> NetlinkAttributes::each_nested() const {
+  std::vector<NetlinkAttributes> items;
+  items.reserve(attributes_.size());
+  for (const nlattr* attribute : attributes_) items.emplace_back(payload_of(attribute));
+  return items;
 }
 
 std::string NetlinkAttributes::text(std::uint16_t type) const {
@@ -103,7 +113,8 @@ void NetlinkRequest::close_nest(nlattr* nest) { mnl_attr_nest_end(message(), nes
 bool NetlinkRequest::exchange(Reader read, bool last_try) {
   // Kept between requests, but only after a whole exchange, so that no stale reply is ever read.
   thread_local NetlinkSocket idle(nullptr, mnl_socket_close);
-  NetlinkSocket socket = idle ? std::move(idle) : open_netlink();
+  const bool is_kept = bus_ == NETLINK_ROUTE;
+  NetlinkSocket socket = is_kept && idle ? std::move(idle) : open_netlink(0, 0, bus_);
   if (mnl_socket_sendto(socket.get(), message(), message()->nlmsg_len) < 0) throw_refusal();
 
   const mnl_cb_t take = [](const nlmsghdr* reply, void* reader) {
@@ -120,7 +131,7 @@ bool NetlinkRequest::exchange(Reader read, bool last_try) {
     if (status == MNL_CB_ERROR && errno == EINTR && !last_try) return false;
     if (status == MNL_CB_ERROR) throw_refusal();
   }
-  idle = std::move(socket);
+  if (is_kept) idle = std::move(socket);
   return true;
 }
 

@@ -1,4 +1,4 @@
-// rtnetlink requests and events. Failures throw std::system_error.
+// Netlink requests and events. Failures throw std::system_error.
 #pragma once
 
 #include <linux/netlink.h>
@@ -21,7 +21,7 @@ struct mnl_socket;
 namespace mesh {
 
 using NetlinkSocket = std::unique_ptr<mnl_socket, int (*)(mnl_socket*)>;
-NetlinkSocket open_netlink(unsigned groups = 0, int flags = 0);
+NetlinkSocket open_netlink(unsigned groups = 0, int flags = 0, int bus = NETLINK_ROUTE);
 
 // The attributes of a message, or those nested in one attribute. It refers into the message.
 class NetlinkAttributes {
@@ -34,6 +34,7 @@ class NetlinkAttributes {
   // An absent attribute is empty, or zero.
   std::span<const std::byte> bytes(std::uint16_t type) const;
   NetlinkAttributes nested(std::uint16_t type) const { return NetlinkAttributes(bytes(type)); }
+  std::vector<NetlinkAttributes> each_nested() const;  // For a list, whose items have one type.
   std::string text(std::uint16_t type) const;
   std::optional<Ipv4> address(std::uint16_t type) const;
 
@@ -59,6 +60,12 @@ class NetlinkRequest {
   template <typename Header>
   NetlinkRequest(std::uint16_t type, int flags, const Header& header)
       : NetlinkRequest(type, flags, &header, sizeof header) {}
+
+  // Instead of NETLINK_ROUTE.
+  NetlinkRequest& over(int bus) {
+    bus_ = bus;
+    return *this;
+  }
 
   NetlinkRequest& put(std::uint16_t type, std::uint32_t number);
   NetlinkRequest& put(std::uint16_t type, Ipv4 address);
@@ -103,6 +110,7 @@ class NetlinkRequest {
   bool exchange(Reader read, bool last_try = true);
 
   alignas(nlmsghdr) std::array<char, 256> buffer_{};
+  int bus_ = NETLINK_ROUTE;
 };
 
 }  // namespace mesh

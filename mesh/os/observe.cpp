@@ -13,13 +13,15 @@
 #include <system_error>
 #include <utility>
 
+#include "mesh/base/text.hpp"
 #include "mesh/os/files.hpp"
 
 namespace mesh {
 namespace {
 
-constexpr std::array<std::pair<const char*, std::size_t>, 6> kSysctls = {{
+constexpr std::array<std::pair<const char*, std::size_t>, 7> kSysctls = {{
     {"arp_announce", IPV4_DEVCONF_ARP_ANNOUNCE},
+    {"arp_filter", IPV4_DEVCONF_ARPFILTER},
     {"arp_ignore", IPV4_DEVCONF_ARP_IGNORE},
     {"forwarding", IPV4_DEVCONF_FORWARDING},
     {"ignore_routes_with_linkdown", IPV4_DEVCONF_IGNORE_ROUTES_WITH_LINKDOWN},
@@ -45,7 +47,8 @@ Interface read_interface(const ifinfomsg& header, const NetlinkAttributes& attri
                       .up = (header.ifi_flags & IFF_UP) != 0,
                       .carrier = (header.ifi_flags & IFF_LOWER_UP) != 0,
                       .mtu = attributes.number<int>(IFLA_MTU),
-                      .received_packets = attributes.number<std::uint64_t>(IFLA_STATS64)};
+                      .received_packets = attributes.number<std::uint64_t>(IFLA_STATS64),
+                      .max_mtu = attributes.number<int>(IFLA_MAX_MTU)};
   const bool is_child =
       attributes.has(IFLA_LINK) && attributes.number<int>(IFLA_LINK) != header.ifi_index;
   if (header.ifi_type == ARPHRD_INFINIBAND && !is_child && (kind.empty() || kind == "ipoib")) {
@@ -58,6 +61,48 @@ Interface read_interface(const ifinfomsg& header, const NetlinkAttributes& attri
     }
   }
   return interface;
+}
+
+std::optional<MacAddress> mac_in(const NetlinkAttributes& attributes, std::uint16_t type) {
+  MacAddress mac;
+  const auto bytes = attributes.bytes(type);
+  if (bytes.size() != mac.bytes.size()) return std::nullopt;
+  std::memcpy(mac.bytes.data(), bytes.data(), bytes.size());
+  return mac;
+}
+
+// Bridges, bonds, VLANs and tunnels are no ports. A veth is the end of a cable, and has only the
+// address that it was given.
+std::optional<PortId> ethernet_port(const std::string& name, const NetlinkAttributes& attributes) {
+  const std::string kind = attributes.nested(IFLA_LINKINFO).text(IFLA_INFO_KIND);
+  if (kind == "veth") return mac_in(attributes, IFLA_ADDRESS);
+  if (!kind.empty()) return std::nullopt;
+  const std::filesystem::path folder = "/sys/class/net/" + name;
+  std::error_code gone;
+  EthernetMarks marks{mac_in(attributes, IFLA_PERM_ADDRESS), read_symlink(folder, gone)};
+  if (gone) return std::nullopt;
+  if (!marks.permanent) {
+    marks.device_port = parse_number<int>(read_attribute(folder / "dev_port")).value_or(0);
+  }
+  return ethernet_identity(marks);
+}
+
+Interface read_and_identify(const ifinfomsg& header, const NetlinkAttributes& attributes) {
+  Interface interface = read_interface(header, attributes);
+  if (header.ifi_type == ARPHRD_ETHER) interface.port = ethernet_port(interface.name, attributes);
+  return interface;
+}
+
+std::vector<int> read_default_exits(const rtmsg& header, const NetlinkAttributes& attributes) {
+  if (header.rtm_dst_len != 0) return {};
+  std::vector<int> exits{attributes.number<int>(RTA_OIF)};
+  for (auto hops = attributes.bytes(RTA_MULTIPATH); hops.size() >= sizeof(rtnexthop);) {
+    rtnexthop hop{};
+    std::memcpy(&hop, hops.data(), sizeof hop);
+    exits.push_back(hop.rtnh_ifindex);
+    hops = hops.subspan(std::clamp<std::size_t>(hop.rtnh_len, sizeof hop, hops.size()));
+  }
+  return exits;
 }
 
 InterfaceAddress read_address(const ifaddrmsg& header, const NetlinkAttributes& attributes) {
@@ -110,16 +155,37 @@ bool matters(const nlmsghdr& event) {
 
 }  // namespace
 
+std::vector<Interface> observe_interfaces() {
+  auto interfaces = dump(RTM_GETLINK, ifinfomsg{}, read_and_identify);
+  std::map<PortId, int> bearers;
+  for (const Interface& interface : interfaces) {
+    if (interface.port && !interface.port->is_guid()) ++bearers[*interface.port];
+  }
+  for (Interface& interface : interfaces) {
+    if (interface.port && bearers[*interface.port] > 1) interface.port.reset();
+  }
+  return interfaces;
+}
+
+std::set<int> default_route_interfaces() {
+  std::set<int> indexes;
+  for (const rtmsg filter : {rtmsg{.rtm_family = AF_INET}, rtmsg{.rtm_family = AF_INET6}}) {
+    for (const auto& exits : dump(RTM_GETROUTE, filter, read_default_exits)) {
+      indexes.insert(exits.begin(), exits.end());
+    }
+  }
+  return indexes;
+}
+
 Network observe_network(WhichRoutes which) {
   const std::uint8_t protocol = which == WhichRoutes::Meshd ? kRouteProtocol : 0;
   Network network{
-      dump(RTM_GETLINK, ifinfomsg{}, read_interface),
-      dump(RTM_GETADDR, ifaddrmsg{.ifa_family = AF_INET}, read_address),
+      observe_interfaces(), dump(RTM_GETADDR, ifaddrmsg{.ifa_family = AF_INET}, read_address),
       dump(RTM_GETROUTE, rtmsg{.rtm_family = AF_INET, .rtm_protocol = protocol}, read_route),
       dump(RTM_GETRULE, fib_rule_hdr{.family = AF_INET}, read_rule),
       read_attribute("/proc/sys/net/ipv4/ip_forward") == "1"};
   for (Interface& interface : network.interfaces) {
-    if (!interface.port) continue;
+    if (!interface.port || !interface.port->is_guid()) continue;
     // A kernel built without connected mode has no such file.
     interface.mode = parse_mode(read_attribute("/sys/class/net/" + interface.name + "/mode"))
                          .value_or(Mode::Datagram);

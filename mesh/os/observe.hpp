@@ -3,6 +3,8 @@
 #pragma once
 
 #include <optional>
+#include <set>
+#include <vector>
 
 #include "mesh/os/netlink.hpp"
 #include "mesh/os/system.hpp"
@@ -12,7 +14,14 @@ namespace mesh {
 // The kernel's table of local addresses is left out.
 Network observe_network(WhichRoutes which = WhichRoutes::All);
 
-// Without its mode. Its carrier is the driver's, which events can trail by a second.
+// Without their modes. An identity that two Ethernet interfaces share is neither's.
+std::vector<Interface> observe_interfaces();
+
+// The indexes of those that a default route leaves by, in any table and of either family.
+std::set<int> default_route_interfaces();
+
+// Without its mode, or an Ethernet port's identity. Its carrier is the driver's, which events can
+// trail by a second.
 std::optional<Interface> observe_interface(int index);
 
 // How the kernel would now send a program's packet. Nothing if it would refuse.

@@ -21,6 +21,13 @@ struct nlohmann::adl_serializer<mesh::HostPlan> {
   }
 };
 
+template <>
+struct nlohmann::adl_serializer<mesh::PortId>
+    : mesh::TextSerializer<mesh::PortId, mesh::parse_port_id> {};
+template <>
+struct nlohmann::adl_serializer<mesh::MacAddress>
+    : mesh::TextSerializer<mesh::MacAddress, mesh::parse_mac> {};
+
 namespace mesh {
 
 #define IBMESH_FIELDS NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT
@@ -36,10 +43,27 @@ NLOHMANN_JSON_SERIALIZE_ENUM(PortState, {{PortState::Down, "down"},
 IBMESH_FIELDS(Firmware, guid, is_switch, description, number, lid, prefix, mtu_cap, has_sm,
               has_master, sm_is_mute, supported_widths, supported_speeds, active_width,
               active_speed, disabled_widths, disabled_speeds)
-IBMESH_FIELDS(Ipoib, name, carrier, can_connect, mode, mtu)
+IBMESH_FIELDS(PortInterface, name, carrier, can_connect, mode, mtu)
 IBMESH_FIELDS(SmReport, role, reason, failovers)
-IBMESH_FIELDS(Port, device, number, pci_address, virtual_function, infiniband, guid, state, rate,
-              ipoib, mesh_sm, near, far)
+IBMESH_FIELDS(Heard, token, broadcasts, link_locals)
+IBMESH_FIELDS(EthernetFacts, id, mac, up, max_mtu, speed, supported_speeds, answers_any_arp, duty,
+              token, heard)
+
+// Format 1 calls a port's interface "ipoib".
+struct PortAsSent : Port {
+  std::optional<PortInterface> ipoib;
+};
+IBMESH_FIELDS(PortAsSent, device, number, pci_address, virtual_function, infiniband, guid, state,
+              rate, ipoib, mesh_sm, near, far, ethernet)
+
+static void to_json(json& out, const Port& port) { out = PortAsSent{port, port.interface}; }
+static void from_json(const json& in, Port& port) {
+  const auto sent = in.get<PortAsSent>();
+  port = static_cast<const Port&>(sent);
+  port.interface = sent.ipoib;
+  if (!port.interface) port.ethernet.reset();
+}
+
 NLOHMANN_JSON_SERIALIZE_ENUM(Trial::Path, {{Trial::Path::Cable, "cable"},
                                            {Trial::Path::Route, "route"},
                                            {Trial::Path::Transit, "transit"}})
@@ -50,12 +74,13 @@ IBMESH_FIELDS(Connections, peer, port, count)
 IBMESH_FIELDS(Uses, mounts, connections)
 IBMESH_FIELDS(HostFacts, version, host_name, ports, plan, plan_problem, meshd, meshd_follows_plan,
               egress, ssh_addresses, bird_is_stopped, trials, uses, plan_is_damaged, damaged_files,
-              can_steer, is_pinned, unpinned_links)
+              can_steer, is_pinned, unpinned_links, knows_ethernet)
 IBMESH_FIELDS(Card, address, family, driver, has_device, has_provider, lanes, max_lanes,
               gigatransfers, max_gigatransfers, virtual_functions)
 IBMESH_FIELDS(SmHolder, pid, program, unit)
 IBMESH_FIELDS(PortEvidence, device, number, disabled, has_umad, has_uverbs, is_sm, forwards,
-              gid_prefix, errors_before, errors_after, sm_holder, sa_problem, forbids_sm)
+              gid_prefix, errors_before, errors_after, sm_holder, sa_problem, forbids_sm,
+              ethernet_interface)
 IBMESH_FIELDS(OtherManager, interface, name, file, sets_addresses, is_bond)
 IBMESH_FIELDS(LinkProbe, link_id, arp, echo, full_echo, tcp, host_echo)
 IBMESH_FIELDS(TransitProbe, first_link_id, second_link_id, echo)
@@ -78,8 +103,10 @@ IBMESH_FIELDS(Done, outcome)
 
 namespace request {
 IBMESH_NO_FIELDS(Hello)
-IBMESH_FIELDS(Survey, load_modules, try_traffic, list_uses, list_routes)
-IBMESH_FIELDS(Examine, try_traffic)
+IBMESH_FIELDS(Survey, load_modules, try_traffic, list_uses, list_routes, with_ethernet)
+IBMESH_FIELDS(Listen, round, ports, every_port, wake)
+IBMESH_NO_FIELDS(Call)
+IBMESH_FIELDS(Examine, try_traffic, with_ethernet)
 IBMESH_NO_FIELDS(Lock)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Commit, plan, take_over, dry_run)
 IBMESH_FIELDS(Steer, pins, released, releases_all)

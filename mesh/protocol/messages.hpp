@@ -53,6 +53,24 @@ struct Survey {
   bool try_traffic = false;
   bool list_uses = false;
   bool list_routes = false;
+  bool with_ethernet = false;  // Else such ports are listed only if the host's plan has any.
+};
+
+// Opens a roll call of Ethernet ports, of which the next survey tells. The request after that ends
+// it. With `wake` it needs the lock.
+struct Listen {
+  static constexpr std::string_view kKind = "listen";
+  using Reply = reply::Done;
+  std::uint64_t round = 0;
+  std::vector<std::string> ports;  // As the file spells them. The mesh's own always take part.
+  bool every_port = false;
+  bool wake = false;
+};
+
+// Once all hosts listen.
+struct Call {
+  static constexpr std::string_view kKind = "call";
+  using Reply = reply::Done;
 };
 
 // For `doctor`: it takes seconds.
@@ -60,6 +78,7 @@ struct Examine {
   static constexpr std::string_view kKind = "examine";
   using Reply = reply::Examined;
   bool try_traffic = true;  // As meshctl 0.1 expects; later ones have the survey do it.
+  bool with_ethernet = false;
 };
 
 // Held until the connection ends or falls idle. Every request that changes the host needs it.
@@ -110,9 +129,9 @@ struct Destroy {
 
 }  // namespace request
 
-using Request =
-    std::variant<request::Hello, request::Survey, request::Examine, request::Lock, request::Commit,
-                 request::Steer, request::Renumber, request::Prove, request::Destroy>;
+using Request = std::variant<request::Hello, request::Survey, request::Examine, request::Lock,
+                             request::Commit, request::Steer, request::Renumber, request::Prove,
+                             request::Destroy, request::Listen, request::Call>;
 using Reply = std::variant<reply::Failure, reply::Facts, reply::Examined, reply::Done>;
 
 // False for whatever else a login may print.

@@ -19,7 +19,8 @@ namespace {
 
 using Json = nlohmann::json;
 
-constexpr int kPlanFormat = 1;
+// Format 2 has Ethernet links. A plan with none is written in format 1, which every release reads.
+constexpr int kPlanFormat = 2;
 
 Json text_or_null(const auto& value) { return value ? Json(to_string(*value)) : Json(); }
 Json value_or_null(const auto& value) { return value ? Json(*value) : Json(); }
@@ -31,23 +32,33 @@ Json encode(const Host& host) {
           {"ssh", value_or_null(host.ssh)}};
 }
 
+const char* port_key(const Link& link) { return link.is_ethernet() ? "identity" : "guid"; }
+
 Json encode(const Link& link, const Wiring& wiring, std::size_t side) {
   const Endpoint& end = link.ends[side];
-  return {{"host", end.host},
-          {"port", end.port},
-          {"lid", link.subnet() ? Json(link.subnet()->lids[side].value()) : Json()},
-          {"address", to_string(end.address)},
-          {"guid", text_or_null(wiring.ports[side])}};
+  Json json{{"host", end.host},
+            {"port", end.port},
+            {"address", to_string(end.address)},
+            {port_key(link), text_or_null(wiring.ports[side])}};
+  if (link.infiniband())
+    json["lid"] = link.subnet() ? Json(link.subnet()->lids[side].value()) : Json();
+  return json;
 }
 
 Json encode(const Link& link, const Wiring& wiring) {
-  return {{"id", link.id},
-          {"endpoints", {encode(link, wiring, 0), encode(link, wiring, 1)}},
-          {"subnet_prefix", link.subnet() ? Json(to_string(link.subnet()->prefix)) : Json()},
-          {"asked_mode", text_or_null(link.mode())},
-          {"asked_mtu", value_or_null(link.mtu)},
-          {"mode", to_string(wiring.mode)},
-          {"mtu", wiring.mtu}};
+  Json json{{"id", link.id},
+            {"endpoints", {encode(link, wiring, 0), encode(link, wiring, 1)}},
+            {"asked_mtu", value_or_null(link.mtu)},
+            {"mtu", wiring.mtu}};
+  if (link.is_ethernet()) {
+    json["medium"] = to_string(link.medium);
+    json["twins"] = wiring.has_twins;
+  } else {
+    json["subnet_prefix"] = link.subnet() ? Json(to_string(link.subnet()->prefix)) : Json();
+    json["asked_mode"] = text_or_null(link.mode());
+    json["mode"] = text_or_null(wiring.mode);
+  }
+  return json;
 }
 
 void require(bool holds, const std::string& fault) {
@@ -70,6 +81,11 @@ class Field {
     const auto n = value_->get<std::uint64_t>();
     check(std::cmp_greater_equal(n, least) && std::cmp_less_equal(n, most));
     return static_cast<int>(n);
+  }
+
+  bool truth() const {
+    check(value_->is_boolean());
+    return value_->get<bool>();
   }
 
   std::size_t index(const auto& items) const {
@@ -141,19 +157,27 @@ void decode_link(const Json& json, HostPlan& plan) {
   if (const Field mtu{json, "asked_mtu"}) link.mtu = mtu.number(kMinMtu, kMaxConnectedMtu);
 
   Wiring& wiring = plan.wiring.emplace_back();
-  wiring.mode = Field(json, "mode").parsed(parse_mode);
+  const Json& ends = Field(json, "endpoints").list(2, 2);
+  if (json.contains("medium")) link.medium = Field(json, "medium").parsed(parse_medium);
+  if (link.is_ethernet()) {
+    wiring.mode.reset();
+    wiring.has_twins = Field(json, "twins").truth();
+  } else {
+    wiring.mode = Field(json, "mode").parsed(parse_mode);
+    link.medium = decode_infiniband(json, ends);
+  }
   // Below kMinMtu too: a cable may carry as little as 256 bytes, less IPoIB's 4.
   wiring.mtu = Field(json, "mtu").number(252, max_mtu(wiring.mode));
 
-  const Json& ends = Field(json, "endpoints").list(2, 2);
-  link.medium = decode_infiniband(json, ends);
   for (std::size_t side = 0; side < 2; ++side) {
     Endpoint& end = link.ends[side];
     end.host = Field(ends[side], "host").index(plan.mesh.hosts);
     end.port = Field(ends[side], "port").text(parse_port_spec);
     end.address = Field(ends[side], "address").cidr(31);
-    const Field guid{ends[side], "guid"};
-    if (guid || end.host == plan.self) wiring.ports[side] = guid.parsed(sm::parse_guid);
+    const Field port{ends[side], port_key(link)};
+    if (!port && end.host != plan.self) continue;
+    wiring.ports[side] = port.parsed(parse_port_id);
+    port.check(wiring.ports[side]->is_guid() != link.is_ethernet());
   }
 }
 
@@ -162,13 +186,15 @@ void check_invariants(const HostPlan& plan) {
   for (const Flaw& flaw : clashes(plan.mesh)) require(false, flaw.cause);
   for (const Flaw& flaw : shape_flaws(plan.mesh)) require(false, flaw.cause);
   std::set<sm::Lid> lids;
-  std::set<PortId> ports;
+  std::set<std::pair<std::size_t, PortId>> ports;  // With their host, unless they are GUIDs.
   for (std::size_t i = 0; i < plan.wiring.size(); ++i) {
     for (std::size_t side = 0; side < 2; ++side) {
-      const auto& subnet = plan.mesh.links[i].subnet();
+      const Link& link = plan.mesh.links[i];
+      const auto subnet = link.subnet();
+      const std::size_t host = link.is_ethernet() ? link.ends[side].host : 0;
       const auto& port = plan.wiring[i].ports[side];
       require(!subnet || lids.insert(subnet->lids[side]).second, "two ports have one LID");
-      require(!port || ports.insert(*port).second, "one port has two cables");
+      require(!port || ports.emplace(host, *port).second, "one port has two cables");
     }
   }
 }
@@ -177,7 +203,7 @@ void check_invariants(const HostPlan& plan) {
 
 std::string encode_host_plan(const HostPlan& plan) {
   const Plan& mesh = plan.mesh;
-  Json json{{"format", kPlanFormat},
+  Json json{{"format", has_ethernet(mesh) ? kPlanFormat : 1},
             {"digest", plan.digest},
             {"self", plan.self},
             {"host_network", to_string(mesh.host_network)},

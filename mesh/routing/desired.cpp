@@ -240,6 +240,8 @@ DesiredNetwork desired_network(const HostPlan& plan, const Network& network,
     InterfaceSetup& setup = desired.interfaces[to_string(cable.port)];
     // Without promote_secondaries, removing our address would take others' in its subnet along.
     setup = {cable.near.address, cable.wiring.mode, cable.wiring.mtu, {{"promote_secondaries", 1}}};
+    // Of two interfaces that hear a question, only the one that leads back to the asker answers.
+    if (cable.wiring.has_twins) setup.sysctls["arp_filter"] = 1;
     const Interface* interface = network.interface(cable.port);
     if (!routed || interface == nullptr || !carries_transit(plan.mesh, cable.link)) continue;
     setup.sysctls.insert(kRoutedSysctls.begin(), kRoutedSysctls.end());

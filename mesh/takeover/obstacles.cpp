@@ -18,7 +18,7 @@ std::vector<std::string> casualties(const SmHolder& holder, const HostPlan& plan
   for (const int key : holder.partitions) names.push_back(fmt::format("partition {:#06x}", key));
   auto unplanned = found.sm_holders;
   for (const auto& cable : attachments(plan)) {
-    if (!cable.link.external_sm()) unplanned.erase(cable.port);
+    if (cable.link.has_own_sm()) unplanned.erase(cable.port);
   }
   for (const auto& [port, other] : unplanned) {
     if (!holder.unit.empty() && other.unit == holder.unit) {
@@ -34,7 +34,7 @@ std::vector<std::string> casualties(const SmHolder& holder, const HostPlan& plan
 std::optional<Obstacle> other_sm(const Attachment& cable, const HostPlan& plan,
                                  const Surroundings& found) {
   const auto held = found.sm_holders.find(cable.port);
-  if (cable.link.external_sm() || held == found.sm_holders.end()) return std::nullopt;
+  if (!cable.link.has_own_sm() || held == found.sm_holders.end()) return std::nullopt;
   const SmHolder& holder = held->second;
   if (holder.unit.starts_with("mesh-sm@")) return std::nullopt;
   const std::string what = fmt::format(
@@ -51,9 +51,42 @@ std::optional<Obstacle> other_sm(const Attachment& cable, const HostPlan& plan,
   return obstacle;
 }
 
-std::vector<Obstacle> other_managers(const std::string& interface,
+// An Ethernet port may come back under another name.
+Displacement keep_networkd_off(const PortId& port, const std::string& interface) {
+  if (port.is_thunderbolt()) return hide_from_networkd("thunderbolt", "Driver=thunderbolt-net");
+  if (!port.mac()) return hide_from_networkd(interface, "Name=" + interface);
+  std::string digits = to_string(port);
+  std::erase(digits, ':');
+  return hide_from_networkd(digits, "PermanentMACAddress=" + to_string(port));
+}
+
+// Neither manager can be told of one Thunderbolt socket alone.
+std::vector<Obstacle> other_thunderbolt_ports(const HostPlan& plan, const Surroundings& found) {
+  bool has_any = false;
+  bool displaces_networkd = false;
+  for (const auto& [port, interface] : found.interfaces) {
+    if (!port.is_thunderbolt() || !has_port(plan, port)) continue;
+    has_any = true;
+    displaces_networkd |= found.networkd_files.contains(interface);
+  }
+  std::vector<Obstacle> obstacles;
+  for (const auto& [port, interface] : found.interfaces) {
+    if (!has_any || !port.is_thunderbolt() || has_port(plan, port)) continue;
+    const bool by_manager = found.network_manager_interfaces.contains(interface);
+    if (!by_manager && !(displaces_networkd && found.networkd_files.contains(interface))) continue;
+    obstacles.push_back(
+        {fmt::format("{} sets {}, and would have to be kept off all Thunderbolt interfaces",
+                     by_manager ? "NetworkManager" : "systemd-networkd", interface),
+         "add that cable to the file, or take it out of that manager's settings"});
+  }
+  return obstacles;
+}
+
+std::vector<Obstacle> other_managers(const PortId& port, const std::string& interface,
                                      const std::vector<std::string>& planned,
                                      const Surroundings& found) {
+  // With no permanent address, the two newer managers could be told only a name that may move.
+  const bool can_be_named = !port.path() || port.is_thunderbolt();
   std::vector<Obstacle> obstacles;
   for (const auto& [path, text] : found.ifupdown_files) {
     if (auto edits = disarm_stanzas(path, text, interface, planned); !edits.empty()) {
@@ -65,7 +98,8 @@ std::vector<Obstacle> other_managers(const std::string& interface,
   }
   if (const auto file = found.networkd_files.find(interface); file != found.networkd_files.end()) {
     obstacles.push_back({fmt::format("systemd-networkd sets {}, by {}", interface, file->second),
-                         "keep that file from matching it", hide_from_networkd(interface)});
+                         "keep that file from matching it", keep_networkd_off(port, interface)});
+    if (!can_be_named) obstacles.back().take_over.reset();
   }
   if (const auto bond = found.bonds.find(interface); bond != found.bonds.end()) {
     obstacles.push_back({fmt::format("{} is part of {}", interface, bond->second), "take it out"});
@@ -74,6 +108,7 @@ std::vector<Obstacle> other_managers(const std::string& interface,
   if (found.network_manager_interfaces.contains(interface)) {
     obstacles.push_back({fmt::format("NetworkManager sets {}", interface), "delete that connection",
                          Displacement{.reloaded_units = {"NetworkManager.service"}}});
+    if (!can_be_named) obstacles.back().take_over.reset();
   }
   return obstacles;
 }
@@ -229,13 +264,13 @@ Displacement hold_back(const std::string& unit) {
 }
 
 // networkd goes by the first file that matches.
-Displacement hide_from_networkd(const std::string& interface) {
-  return {.edits = {{.path = fmt::format("/etc/systemd/network/{}{}.network", kNetworkdPrefix,
-                                         interface),
-                     .after = fmt::format("# Written by `meshctl apply --take-over`.\n"
-                                          "[Match]\nName={}\n\n[Link]\nUnmanaged=yes\n",
-                                          interface)}},
-          .reloaded_units = {"systemd-networkd.service"}};
+Displacement hide_from_networkd(const std::string& name, std::string_view match) {
+  return {
+      .edits = {{.path = fmt::format("/etc/systemd/network/{}{}.network", kNetworkdPrefix, name),
+                 .after = fmt::format("# Written by `meshctl apply --take-over`.\n"
+                                      "[Match]\n{}\n\n[Link]\nUnmanaged=yes\n",
+                                      match)}},
+      .reloaded_units = {"systemd-networkd.service"}};
 }
 
 std::vector<Obstacle> other_keepers(const HostPlan& plan, const Surroundings& found) {
@@ -247,7 +282,7 @@ std::vector<Obstacle> other_keepers(const HostPlan& plan, const Surroundings& fo
     if (auto sm = other_sm(cable, plan, found)) obstacles.push_back(std::move(*sm));
     const auto interface = found.interfaces.find(cable.port);
     if (interface == found.interfaces.end()) continue;
-    std::ranges::move(other_managers(interface->second, planned, found),
+    std::ranges::move(other_managers(cable.port, interface->second, planned, found),
                       std::back_inserter(obstacles));
   }
   return obstacles;
@@ -260,13 +295,22 @@ std::vector<Obstacle> find_obstacles(const HostPlan& plan, const std::optional<H
     if (obstacle) obstacles.push_back(std::move(*obstacle));
   };
 
+  std::ranges::for_each(other_thunderbolt_ports(plan, found), add);
+
   MeshInterfaces interfaces;
   for (const auto& cable : attachments(plan)) {
     const auto interface = found.interfaces.find(cable.port);
     if (interface == found.interfaces.end()) continue;
     interfaces[interface->second] = {
         cable.link.id,
-        !std::ranges::all_of(other_managers(interface->second, {}, found), &Obstacle::may_stay)};
+        !std::ranges::all_of(other_managers(cable.port, interface->second, {}, found),
+                             &Obstacle::may_stay)};
+    if (!cable.link.is_ethernet() || (live && has_port(*live, cable.port))) continue;
+    // An Ethernet port may serve anything, so even a script's address on it needs a take-over.
+    interfaces[interface->second].has_other_manager = true;
+    if (const auto duty = found.duties.find(interface->second); duty != found.duties.end()) {
+      add(Obstacle{interface->second + ' ' + duty->second, "name another port"});
+    }
   }
 
   auto ours = planned_addresses(plan, found);

@@ -20,9 +20,10 @@ struct Obstacle {
 
 inline constexpr std::string_view kNetworkdPrefix = "00-ibmesh-";
 
-// What keeps a unit from running, and systemd-networkd off an interface.
+// What keeps a unit from running, and systemd-networkd off the interface that a line of its
+// [Match] section describes.
 Displacement hold_back(const std::string& unit);
-Displacement hide_from_networkd(const std::string& interface);
+Displacement hide_from_networkd(const std::string& name, std::string_view match);
 
 // The programs that have a hold on the plan's ports and interfaces.
 std::vector<Obstacle> other_keepers(const HostPlan& plan, const Surroundings& found);

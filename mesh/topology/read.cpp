@@ -34,8 +34,8 @@ Fields top_fields(const Value& root, Problems& problems) {
   std::erase_if(top, [](const Entry& entry) { return entry.key.starts_with("x-"); });
   return {root.line,
           std::move(top),
-          {"version", "hosts", "links", "host_network", "link_network", "suffix", "mode", "mtu",
-           "routing", "subnet_prefix"},
+          {"version", "hosts", "links", "host_network", "link_network", "suffix", "medium", "mode",
+           "mtu", "routing", "subnet_prefix"},
           problems};
 }
 
@@ -94,6 +94,7 @@ class Reader {
     plan_.link_network =
         get_or(top_, "link_network", kNetwork, kDefaultLinkNetwork, stand_in_network_);
     plan_.suffix = top_.get("suffix", kSuffix).value_or(std::string(kDefaultSuffix));
+    medium_ = get_or(top_, "medium", kMedium, Medium{}, stand_in_medium_);
     mode_ = top_.get("mode", kMode).value_or(std::nullopt);
     mtu_ = top_.get("mtu", kMtu).value_or(std::nullopt);
     per_link_prefix_ = top_.get("subnet_prefix", kPerLinkPrefix).value_or(false);
@@ -216,13 +217,12 @@ class Reader {
   void read_link(const Value& item, int position) {
     Source source{Fields{item.line,
                          link_entries(item),
-                         {"endpoints", "id", "addresses", "mode", "mtu", "sm"},
+                         {"endpoints", "id", "addresses", "medium", "mode", "mtu", "sm"},
                          problems_}};
     const Fields& fields = source.fields;
     const int id = get_or(fields, "id", kLinkId, position, source.stand_in);
-    InfiniBand medium{.mode = fields.get("mode", kMode).value_or(mode_)};
-    if (!fields.get("sm", kExternalSm)) medium.subnet = link_subnet(id, per_link_prefix_);
-    Link link{.id = id, .medium = medium, .mtu = fields.get("mtu", kMtu).value_or(mtu_)};
+    Link link{
+        .id = id, .medium = read_medium(fields, id), .mtu = fields.get("mtu", kMtu).value_or(mtu_)};
     read_addresses(source, link);
     if (read_endpoints(fields, link)) {
       plan_.links.push_back(std::move(link));
@@ -230,6 +230,21 @@ class Reader {
     } else {
       whole_ = false;
     }
+  }
+
+  Medium read_medium(const Fields& fields, int id) {
+    if (std::holds_alternative<InfiniBand>(
+            get_or(fields, "medium", kMedium, medium_, stand_in_medium_))) {
+      InfiniBand medium{.mode = fields.get("mode", kMode).value_or(mode_)};
+      if (!fields.get("sm", kExternalSm)) medium.subnet = link_subnet(id, per_link_prefix_);
+      return medium;
+    }
+    for (const std::string_view key : {"mode", "sm"}) {
+      if (fields.find(key) == nullptr) continue;
+      problems_.add(fields.line(key), fmt::format("an Ethernet link has no {}", key),
+                    "take that out, or give the link `medium: infiniband`");
+    }
+    return Ethernet{};
   }
 
   bool is_pair(const Entry& entry, std::string_view example) {
@@ -287,10 +302,9 @@ class Reader {
     end.host = host.value_or(0);
     end.port = parts->second;
     if (parse_port_spec(end.port)) return host.has_value();
-    problems_.add(
-        value.line, quote(end.port) + " is not a port",
-        "write its number from 1, a device and port (mlx4_0/2), an interface (ib0) or its "
-        "GUID (0x0002c90300a00361)");
+    problems_.add(value.line, quote(end.port) + " is not a port",
+                  "write its number from 1, a device and port (mlx4_0/2), an interface (ib0), its "
+                  "GUID (0x0002c90300a00361) or its MAC address");
     return false;
   }
 
@@ -318,11 +332,13 @@ class Reader {
     const Source* const source = source_of(place);
     if (source == nullptr) return top_.line(place.key);
     const Fields& own = source->fields;
+    if (place.key == "medium") return own.line("endpoints");
     const bool inherited = place.key == "mtu" && !own.find("mtu") && !own.find("mode");
     return (inherited ? top_ : own).line(place.key);
   }
 
   bool rests_on_stand_in(Spot place) const {
+    if (place.key == "medium") return stand_in_medium_;
     if (place.key == "endpoints" || place.key == "mtu" || place.key == "routing") return false;
     const Source* const source = source_of(place);
     return (source != nullptr && source->stand_in) || (stand_in_network_ && place.key != "id");
@@ -348,10 +364,12 @@ class Reader {
   std::vector<Source> links_;
   std::map<std::string, std::size_t> host_indexes_;
   std::set<std::string_view> outgrown_;
+  Medium medium_;
   OrAuto<Mode> mode_;
   OrAuto<int> mtu_;
   bool per_link_prefix_ = false;
   bool stand_in_network_ = false;
+  bool stand_in_medium_ = false;
   bool hosts_are_closed_ = false;  // Links may name no others.
   bool whole_ = true;              // No host or link was left out.
 };

@@ -80,9 +80,11 @@ const Scalar<Cidr> kNetwork{
     "a unicast IPv4 network by its first address, /30 or larger, such as 10.77.0.0/24"};
 const Scalar<std::string> kSuffix{
     parse_suffix, "letters, digits and hyphens to follow a host's name, such as -ib"};
+const Scalar<Medium> kMedium{[](std::string_view text) { return parse_medium(lower_case(text)); },
+                             "infiniband, or ethernet, which covers RoCE and Thunderbolt"};
 const Scalar<OrAuto<Mode>> kMode{parse_or_auto<Mode, parse_mode>, "auto, connected or datagram"};
 const Scalar<OrAuto<int>> kMtu{parse_or_auto<int, parse_between<kMinMtu, kMaxConnectedMtu>>,
-                               "auto, or 576 to 4092 in datagram mode and to 65520 in connected"};
+                               "auto, or 576 to 4092 in datagram mode and to 65520 otherwise"};
 const Scalar<OrAuto<Routing>> kRouting{parse_or_auto<Routing, parse_routing>,
                                        "auto, static, bird or none"};
 const Scalar<bool> kPerLinkPrefix{parse_per_link, "default or per-link"};

@@ -22,6 +22,7 @@ using OrAuto = std::optional<T>;
 extern const Scalar<int> kVersion;
 extern const Scalar<Cidr> kNetwork;
 extern const Scalar<std::string> kSuffix;
+extern const Scalar<Medium> kMedium;
 extern const Scalar<OrAuto<Mode>> kMode;
 extern const Scalar<OrAuto<int>> kMtu;
 extern const Scalar<OrAuto<Routing>> kRouting;

@@ -34,7 +34,14 @@ std::string write_host(const Plan& plan, const Host& host) {
   return text + "}\n";
 }
 
-std::string write_link(const Plan& plan, const Link& link, bool with_mode, bool with_mtu) {
+// What the links agree on is written once, at the top.
+struct Shared {
+  bool ethernet;
+  std::optional<Mode> mode;
+  std::optional<int> mtu;
+};
+
+std::string write_link(const Plan& plan, const Link& link, const Shared& shared) {
   const auto& [first, second] = link.ends;
   std::string text = fmt::format("  - {{id: {}, endpoints: [{}, {}]", link.id,
                                  scalar(to_string(plan, first)), scalar(to_string(plan, second)));
@@ -42,8 +49,9 @@ std::string write_link(const Plan& plan, const Link& link, bool with_mode, bool 
     text +=
         fmt::format(", addresses: [{}, {}]", to_string(first.address), to_string(second.address));
   }
-  if (with_mode && link.mode()) text += ", mode: " + to_string(*link.mode());
-  if (with_mtu && link.mtu) text += fmt::format(", mtu: {}", *link.mtu);
+  if (!shared.ethernet && link.is_ethernet()) text += ", medium: " + to_string(link.medium);
+  if (!shared.mode && link.mode()) text += ", mode: " + to_string(*link.mode());
+  if (!shared.mtu && link.mtu) text += fmt::format(", mtu: {}", *link.mtu);
   if (link.external_sm()) text += ", sm: external";
   return text + "}\n";
 }
@@ -55,20 +63,20 @@ std::string write_topology(const Plan& plan) {
   const auto set = [&text](std::string_view key, const auto& value) {
     text += fmt::format("{}: {}\n", key, value);
   };
-  // What the links agree on is written once, at the top.
-  const auto mode = shared_setting(plan, &Link::mode);
-  const auto mtu = shared_setting(plan, &Link::mtu);
+  const Shared shared{std::ranges::all_of(plan.links, &Link::is_ethernet), shared_mode(plan),
+                      shared_mtu(plan)};
   if (plan.host_network != kDefaultHostNetwork) set("host_network", to_string(plan.host_network));
   if (plan.link_network != kDefaultLinkNetwork) set("link_network", to_string(plan.link_network));
   if (plan.suffix != kDefaultSuffix) set("suffix", scalar(plan.suffix));
-  if (mode) set("mode", to_string(*mode));
-  if (mtu) set("mtu", *mtu);
+  if (shared.ethernet) set("medium", to_string(Medium{Ethernet{}}));
+  if (shared.mode) set("mode", to_string(*shared.mode));
+  if (shared.mtu) set("mtu", *shared.mtu);
   if (plan.routing != automatic_routing(plan)) set("routing", to_string(plan.routing));
   if (std::ranges::any_of(plan.links, has_own_prefix)) set("subnet_prefix", "per-link");
   text += "hosts:\n";
   for (const Host& host : plan.hosts) text += write_host(plan, host);
   text += "links:\n";
-  for (const Link& link : plan.links) text += write_link(plan, link, !mode, !mtu);
+  for (const Link& link : plan.links) text += write_link(plan, link, shared);
   return text;
 }
 

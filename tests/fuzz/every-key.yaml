@@ -12,3 +12,4 @@ hosts:
 links:
   - [a:mlx4_0/1, b:fe80::2:c903:a0:361]
   - {<<: *old, endpoints: [b:0x2c9, c:ib0], id: 9, addresses: [10.4.0.0/31, 10.4.0.1/31], sm: external}
+  - {endpoints: [a:02:00:00:00:00:01, b:eth0], medium: ethernet}

@@ -20,7 +20,12 @@ mesh::HostPlan for_first_managed_host(const mesh::Plan& plan) {
   mesh::HostPlan host_plan{.mesh = plan, .digest = "0123456789abcdef"};
   while (!plan.hosts[host_plan.self].managed()) ++host_plan.self;
   for (std::uint64_t i = 0; i < plan.links.size(); ++i) {
-    host_plan.wiring.push_back({.ports = {sm::Guid{2 * i + 1}, sm::Guid{2 * i + 2}}});
+    mesh::Wiring& wiring = host_plan.wiring.emplace_back();
+    wiring.ports = {sm::Guid{2 * i + 1}, sm::Guid{2 * i + 2}};
+    if (!plan.links[i].is_ethernet()) continue;
+    wiring.ports = {mesh::DevicePath{"device/near/" + std::to_string(i)},
+                    mesh::DevicePath{"device/far/" + std::to_string(i)}};
+    wiring.mode.reset();
   }
   return host_plan;
 }

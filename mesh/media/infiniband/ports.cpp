@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <array>
-#include <cstdlib>
 #include <map>
 
 #include "mesh/base/text.hpp"
@@ -21,9 +20,9 @@ std::optional<sm::Guid> trailing_guid(std::string address) {
   return sm::parse_guid(address.substr(address.size() - kDigits));
 }
 
-std::map<sm::Guid, Ipoib> read_interfaces(const fs::path& sysfs) {
+std::map<sm::Guid, PortInterface> read_interfaces(const fs::path& sysfs) {
   constexpr unsigned kConnectedModeFlag = 0x80;
-  std::map<sm::Guid, Ipoib> interfaces;
+  std::map<sm::Guid, PortInterface> interfaces;
   for (const auto& folder : list_folder(sysfs / "class/net")) {
     // Children and bonds show a port's GUID too, but only its own interface has this file.
     if (read_attribute(folder / "type") != "32" || !fs::exists(folder / "create_child")) continue;
@@ -89,7 +88,7 @@ std::vector<Port> read_ports(const fs::path& sysfs) {
     for (const auto& folder : list_folder(device / "ports")) {
       Port& port = ports.emplace_back(read_port(device, folder));
       const auto interface = interfaces.find(port.guid);
-      if (port.infiniband && interface != interfaces.end()) port.ipoib = interface->second;
+      if (port.infiniband && interface != interfaces.end()) port.interface = interface->second;
     }
   }
   return ports;
@@ -99,7 +98,7 @@ fs::path port_folder(const Port& port, const fs::path& sysfs) {
   return sysfs / "class/infiniband" / port.device / "ports" / std::to_string(port.number);
 }
 
-ErrorCounters read_error_counters(const Port& port, const fs::path& sysfs) {
+ErrorCounters read_infiniband_errors(const Port& port, const fs::path& sysfs) {
   ErrorCounters counters;
   for (const char* name :
        {"excessive_buffer_overrun_errors", "link_downed", "link_error_recovery",
@@ -108,10 +107,6 @@ ErrorCounters read_error_counters(const Port& port, const fs::path& sysfs) {
     if (const auto count = parse_number<std::uint64_t>(text)) counters[name] = *count;
   }
   return counters;
-}
-
-double gigabits_of(const Port& port) {
-  return port.state == PortState::Down ? 0 : std::strtod(port.rate.c_str(), nullptr);
 }
 
 }  // namespace mesh

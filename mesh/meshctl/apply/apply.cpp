@@ -18,20 +18,30 @@
 namespace mesh {
 namespace {
 
+// The end of a sentence: " and 2 InfiniBand ports".
+std::string count_ports(const std::vector<Port>& ports) {
+  const auto is_ethernet = [](const Port& port) { return port.ethernet.has_value(); };
+  const auto infiniband = std::ranges::count_if(ports, &Port::infiniband);
+  const auto ethernet = std::ranges::count_if(ports, is_ethernet);
+  if (ethernet == 0) return " and " + count_of(infiniband, "InfiniBand port");
+  return (infiniband == 0 ? "" : ", " + count_of(infiniband, "InfiniBand port")) + " and " +
+         count_of(ethernet, "Ethernet port");
+}
+
 void announce_hosts(const Plan& plan, const HostAnswers& answers) {
   for (std::size_t host = 0; host < answers.size(); ++host) {
     const auto& facts = answers[host].facts;
     if (!facts) continue;
-    show_progress(fmt::format(
-        "{}: found ibmesh {} and {}", plan.hosts[host].name, facts->version,
-        count_of(std::ranges::count_if(facts->ports, &Port::infiniband), "InfiniBand port")));
+    show_progress(fmt::format("{}: found ibmesh {}{}", plan.hosts[host].name, facts->version,
+                              count_ports(facts->ports)));
   }
 }
 
 // Locks and surveys every host, decides, has each rehearse, commits, and proves that it answers.
 void apply(const Plan& plan, const ApplyOptions& options, Result& result) {
   Fleet fleet{plan, options.scope, Purpose::Change};
-  const HostAnswers answers = fleet.lock_and_survey({.load_modules = true});
+  const HostAnswers answers =
+      fleet.lock_and_survey({.load_modules = true, .with_ethernet = has_ethernet(plan)});
   announce_hosts(plan, answers);
 
   const Decision decision = decide(plan, answers, options);

@@ -21,9 +21,11 @@ Expectation expectation_of(const FoundLink& link, bool faulty) {
   return link.ends[0].host || link.ends[1].host ? Expectation::Perhaps : Expectation::Nothing;
 }
 
+bool is_out(const Fault& fault) { return is_one_of(fault, {Cause::NoLink, Cause::Absent}); }
+
 // A host that is not part of this run may simply be off.
 bool may_pass(const Fault& fault, const FoundLink& link) {
-  return fault.cause == Cause::NoLink && !(link.ends[0].host && link.ends[1].host);
+  return is_out(fault) && !(link.ends[0].host && link.ends[1].host);
 }
 
 std::vector<std::string> unusable_hosts_and_ports(const Wording& wording,
@@ -41,9 +43,14 @@ std::vector<std::string> unusable_hosts_and_ports(const Wording& wording,
   for (std::size_t i = 0; i < links.size(); ++i) {
     for (const FoundEnd& end : links[i].ends) {
       if (end.fault) problems.push_back(wording.sentence(*end.fault));
-      if (end.port && !end.port->near && !plan.links[i].external_sm()) {
+      if (end.port && !end.port->near && plan.links[i].has_own_sm()) {
         problems.push_back(end.name + " does not answer management queries; `meshctl doctor` " +
                            "there tells why");
+      }
+      if (end.port && end.port->ethernet &&
+          !(end.port->ethernet->token && end.port->ethernet->up)) {
+        problems.push_back(
+            end.name + " could not be set up and asked where its cable leads; see `dmesg` there");
       }
     }
   }
@@ -63,7 +70,7 @@ Decision decide(const Plan& plan, const HostAnswers& answers, const ApplyOptions
   for (std::size_t i = 0; i < links.size(); ++i) {
     if (const auto& fault = faults[i]) {
       const bool passes = options.force || may_pass(*fault, links[i]);
-      const bool may_be_out = !passes && fault->cause == Cause::NoLink;
+      const bool may_be_out = !passes && is_out(*fault);
       (passes ? decision.warnings : problems)
           .push_back(wording.line(*fault) + (may_be_out ? "; to do without it, add --force" : ""));
     }
@@ -96,10 +103,11 @@ std::vector<std::string> unmanaged_settings(const Plan& plan, const std::vector<
   for (std::size_t i = 0; i < plan.links.size(); ++i) {
     for (const Endpoint& end : plan.links[i].ends) {
       if (plan.hosts[end.host].managed()) continue;
+      const auto& mode = wiring[i].mode;
       lines.push_back(fmt::format(
-          "{} is not managed: give its port {} the address {}, {} mode and MTU {}, and set it up",
-          plan.hosts[end.host].name, end.port, to_string(end.address), to_string(wiring[i].mode),
-          wiring[i].mtu));
+          "{} is not managed: give its port {} the address {}{} and MTU {}, and set it up",
+          plan.hosts[end.host].name, end.port, to_string(end.address),
+          mode ? ", " + to_string(*mode) + " mode" : "", wiring[i].mtu));
     }
   }
   return lines;

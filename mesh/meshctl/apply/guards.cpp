@@ -8,6 +8,7 @@
 #include <utility>
 
 #include "mesh/base/text.hpp"
+#include "mesh/media/resolve.hpp"
 #include "mesh/meshctl/apply/renumbering.hpp"
 
 namespace mesh {
@@ -15,12 +16,15 @@ namespace {
 
 // A cable stays the same one through new spellings, a renamed host, or a new port at one end.
 std::vector<std::string> identities(const Plan& plan, const Link& link, const Wiring& wiring) {
+  const auto port_at = [&](std::size_t side) {
+    const PortId& port = *wiring.ports[side];
+    return (port.path() ? plan.hosts[link.ends[side].host].name + ':' : "") + to_string(port);
+  };
   std::vector<std::string> keys;
   for (std::size_t side = 0; side < 2; ++side) {
-    const auto& [port, far_port] = std::tie(wiring.ports[side], wiring.ports[1 - side]);
-    if (!port) continue;
-    if (far_port) keys.push_back(to_string(*port) + ' ' + to_string(*far_port));
-    keys.push_back(to_string(*port) + ' ' + plan.hosts[link.ends[1 - side].host].name);
+    if (!wiring.ports[side]) continue;
+    if (wiring.ports[1 - side]) keys.push_back(port_at(side) + ' ' + port_at(1 - side));
+    keys.push_back(port_at(side) + ' ' + plan.hosts[link.ends[1 - side].host].name);
   }
   const std::string one = to_string(plan, link.ends[0]);
   const std::string other = to_string(plan, link.ends[1]);
@@ -128,8 +132,8 @@ bool may_be_in_use(const Attachment& cable, const HostFacts& host) {
   if (const LinkReport* report = host.meshd ? host.meshd->link(cable.link.id) : nullptr) {
     return report->health >= LinkHealth::Settling;
   }
-  const auto port = std::ranges::find(host.ports, cable.port.guid(), &Port::guid);
-  return port != host.ports.end() && port->ipoib && port->ipoib->carrier;
+  const Port* port = find_port(host.ports, cable.port);
+  return port && port->interface && port->interface->carrier;
 }
 
 void add_once(std::vector<std::string>& lines, const std::string& line) {

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
+#include <algorithm>
 #include <map>
 #include <string_view>
 #include <utility>
@@ -40,7 +41,7 @@ Phrases changes(const Link& was, const Link& link) {
     if (from != to) found.push_back(fmt::format("{} from {} to {}", what, from, to));
   };
   compare("addresses", addresses(was), addresses(link));
-  if (was.external_sm() || link.external_sm()) return found;
+  if (!was.has_own_sm() || !link.has_own_sm()) return found;
   compare("LIDs", lids(was), lids(link));
   compare("subnet prefix", to_string(was.subnet()->prefix), to_string(link.subnet()->prefix));
   return found;
@@ -63,7 +64,7 @@ Phrases edits_that_keep(const Plan& live, const Link& was, const Plan& next, Lin
   } else if (swapped || addresses(link) != addresses(was) || (numbered && link.id != was.id)) {
     edits.push_back(fmt::format("give it `addresses: [{}]`", addresses(was)));
   }
-  if (!was.external_sm() && !link.external_sm() && has_own_prefix(was) != has_own_prefix(link)) {
+  if (was.has_own_sm() && link.has_own_sm() && has_own_prefix(was) != has_own_prefix(link)) {
     edits.push_back(
         fmt::format("set `subnet_prefix: {}`", has_own_prefix(was) ? "per-link" : "default"));
   }
@@ -77,9 +78,10 @@ std::optional<std::string> renumbering(const Plan& live, const Link& was, const 
   };
   const bool swapped = same_host(0, 1) || same_host(1, 0);
   Link aligned = link;
-  auto& subnet = std::get<InfiniBand>(aligned.medium).subnet;
   if (swapped) std::swap(aligned.ends[0], aligned.ends[1]);
-  if (swapped && subnet) std::swap(subnet->lids[0], subnet->lids[1]);
+  if (swapped && link.has_own_sm()) {
+    std::ranges::reverse(std::get<InfiniBand>(aligned.medium).subnet->lids);
+  }
   const Phrases changed = changes(was, aligned);
   if (changed.empty()) return std::nullopt;
   return fmt::format("link [{}, {}] would change its {}; to prevent that, {}",

@@ -10,6 +10,8 @@
 namespace mesh {
 namespace {
 
+constexpr int kPlainEthernetMtu = 1500;
+constexpr int kJumboMtu = 9000;
 constexpr int kIpoibHeader = 4;
 constexpr int kSafeMtu = 2044;  // Every card carries it, and so does OpenSM's broadcast group.
 
@@ -21,8 +23,8 @@ int datagram_limit(const Port& port) {
 Wiring present_values(const FoundLink& found) {
   if (found.applied) return *found.applied;
   for (const FoundEnd& end : found.ends) {
-    if (end.port && end.port->ipoib->carrier) {
-      return {.mode = end.port->ipoib->mode, .mtu = end.port->ipoib->mtu};
+    if (end.port && end.port->interface->carrier) {
+      return {.mode = end.port->interface->mode, .mtu = end.port->interface->mtu};
     }
   }
   return {.mode = Mode::Datagram, .mtu = kSafeMtu};
@@ -31,10 +33,12 @@ Wiring present_values(const FoundLink& found) {
 Mode choose_mode(const Link& link, const FoundLink& found) {
   if (link.mode()) return *link.mode();
   if (link.mtu > kMaxDatagramMtu) return Mode::Connected;
-  const auto cannot = [](const FoundEnd& end) { return end.port && !end.port->ipoib->can_connect; };
+  const auto cannot = [](const FoundEnd& end) {
+    return end.port && !end.port->interface->can_connect;
+  };
   if (std::ranges::any_of(found.ends, cannot)) return Mode::Datagram;
   if (found.ends[0].port && found.ends[1].port) return Mode::Connected;
-  return present_values(found).mode;
+  return *present_values(found).mode;
 }
 
 int choose_mtu(const Link& link, const FoundLink& found, Mode mode) {
@@ -53,7 +57,7 @@ int choose_mtu(const Link& link, const FoundLink& found, Mode mode) {
 
 void require_possible(const Wiring& wiring, const Link& link, const FoundEnd& end) {
   if (!end.port) return;
-  if (wiring.mode == Mode::Connected && !end.port->ipoib->can_connect) {
+  if (wiring.mode == Mode::Connected && !end.port->interface->can_connect) {
     throw Error(fmt::format("{} has no connected mode", end.name),
                 fmt::format("give link {} `mode: datagram` and an `mtu` of at most {}", link.id,
                             datagram_limit(*end.port)));
@@ -72,9 +76,44 @@ std::optional<PortId> choose_port(const FoundLink& found, std::size_t side, bool
   return found.applied ? found.applied->ports[side] : std::nullopt;
 }
 
+int ethernet_limit(const Port& port) {
+  return port.ethernet->max_mtu > 0 ? port.ethernet->max_mtu : kMaxConnectedMtu;
+}
+
+int choose_ethernet_mtu(const Link& link, const FoundLink& found) {
+  if (link.mtu) return *link.mtu;
+  const Port* first = found.ends[0].port;
+  const Port* second = found.ends[1].port;
+  if (first && second) {
+    return std::min({kJumboMtu, ethernet_limit(*first), ethernet_limit(*second)});
+  }
+  if (found.applied) return found.applied->mtu;
+  const Port* asked = first ? first : second;
+  return asked ? std::clamp(asked->interface->mtu, kMinMtu, kMaxConnectedMtu) : kPlainEthernetMtu;
+}
+
+Wiring settle_ethernet(const Link& link, const FoundLink& found) {
+  // A twin that is down just now is still there.
+  Wiring wiring{.ports = {choose_port(found, 0, false), choose_port(found, 1, false)},
+                .mode = std::nullopt,
+                .mtu = choose_ethernet_mtu(link, found),
+                .has_twins = found.applied && found.applied->has_twins};
+  for (std::size_t side = 0; side < 2; ++side) {
+    const FoundEnd& end = found.ends[side];
+    if (!end.port) continue;
+    wiring.has_twins |= !end.wire.has_switch && end.wire.ports_on(link.ends[side].host).size() > 1;
+    if (wiring.mtu <= ethernet_limit(*end.port)) continue;
+    throw Error(
+        fmt::format("{} cannot carry packets of {} bytes", end.name, wiring.mtu),
+        fmt::format("give link {} an `mtu` of at most {}", link.id, ethernet_limit(*end.port)));
+  }
+  return wiring;
+}
+
 }  // namespace
 
 Wiring settle_wiring(const Link& link, const FoundLink& found, bool as_cabled) {
+  if (link.is_ethernet()) return settle_ethernet(link, found);
   const Mode mode = choose_mode(link, found);
   const Wiring wiring{.ports = {choose_port(found, 0, as_cabled), choose_port(found, 1, as_cabled)},
                       .mode = mode,

@@ -32,8 +32,8 @@ class Groups {
 
 bool is_same(const Attachment& now, const Attachment& next) {
   const auto settings = [](const Attachment& cable) {
-    return std::tie(cable.link.id, cable.link.subnet(), cable.near.address, cable.far.address,
-                    cable.wiring.mode, cable.wiring.mtu);
+    return std::tuple(cable.link.id, cable.link.subnet(), cable.near.address, cable.far.address,
+                      cable.wiring.mode, cable.wiring.mtu);
   };
   return settings(now) == settings(next);
 }

@@ -3,38 +3,12 @@
 #include <fmt/format.h>
 
 #include "mesh/base/error.hpp"
-#include "mesh/media/infiniband/resolve.hpp"
+#include "mesh/media/resolve.hpp"
 #include "mesh/model/numbering.hpp"
 #include "mesh/model/values.hpp"
 
 namespace mesh::discovery {
 namespace {
-
-std::vector<Socket> find_sockets(const std::vector<AskedHost>& asked) {
-  std::vector<Socket> sockets;
-  for (const auto& [host, facts] : asked) {
-    for (int nth = 0; const Port* port : numbered_ports(facts.ports)) {
-      sockets.push_back({host.name, ++nth, port});
-    }
-  }
-  std::map<sm::Guid, Socket*> by_guid;
-  for (Socket& socket : sockets) {
-    if (!socket.port->infiniband) continue;
-    const auto [first, is_new] = by_guid.emplace(socket.port->guid, &socket);
-    if (is_new) continue;
-    throw Refusal(
-        {fmt::format("{} and {} have the same GUID; name each machine once, or mend that "
-                     "card's GUIDs with mstflint",
-                     first->second->name(), socket.name())});
-  }
-  for (Socket& socket : sockets) {
-    const auto far = socket.port->far ? by_guid.find(socket.port->far->guid) : by_guid.end();
-    if (far == by_guid.end() || far->second->host == socket.host) continue;
-    socket.far = far->second;
-    socket.far->far = &socket;
-  }
-  return sockets;
-}
 
 class Matcher {
  public:
@@ -57,14 +31,22 @@ class Matcher {
                                   to_string(known_, link->ends[1])));
     }
     for (int id = next_id(known_.links); Socket& socket : sockets_) {
-      if (socket.far && !socket.linked) add(new_link(id++), {&socket, socket.far});
+      if (is_new_cable(socket)) add(new_link(id++, *socket.port), {&socket, socket.far});
     }
     return {std::move(sockets_), std::move(cables_), std::move(notes)};
   }
 
  private:
+  static bool is_new_cable(const Socket& socket) {
+    return socket.far != nullptr && !socket.linked && !socket.far->linked;
+  }
+
   const Host& host_of(const Endpoint& end) const { return known_.hosts[end.host]; }
   bool was_asked(const Endpoint& end) const { return facts_.contains(host_of(end).name); }
+
+  static bool suits(const Socket& socket, const Link& link) {
+    return socket.port->ethernet.has_value() == link.is_ethernet();
+  }
 
   Socket* socket_of(const Endpoint& end) {
     const auto facts = facts_.find(host_of(end).name);
@@ -74,6 +56,14 @@ class Matcher {
     return socket == sockets_.end() || socket->linked ? nullptr : &*socket;
   }
 
+  // A host that was not asked makes no call, and so is never heard. Of twins, any may face any.
+  bool is_plausible_ethernet(const Socket& socket, const Socket* facing,
+                             const Endpoint& far) const {
+    if (facing) return !socket.wire.has_switch && socket.wire.reaches(facing->port);
+    return !was_asked(far) && !socket.far &&
+           (host_of(far).managed() || socket.port->state != PortState::Down);
+  }
+
   bool keep_unmoved(const Link& link) {
     const std::array sockets{socket_of(link.ends[0]), socket_of(link.ends[1])};
     // Nobody can say which port is that of a host that was not asked, or what lies beyond a switch.
@@ -81,6 +71,8 @@ class Matcher {
       const Socket* socket = sockets[side];
       const Endpoint& other = link.ends[1 - side];
       if (!socket) return !was_asked(link.ends[side]);
+      if (!suits(*socket, link)) return false;
+      if (link.is_ethernet()) return is_plausible_ethernet(*socket, sockets[1 - side], other);
       if (socket->far) return socket->far == sockets[1 - side];
       const auto& far = socket->port->far;
       if (!far && host_of(other).managed() && !was_asked(other)) return true;  // It may be off.
@@ -97,7 +89,7 @@ class Matcher {
   // A cable between the same two hosts is the same link, whatever became of ports and cards.
   bool keep_moved(const Link& link) {
     const auto socket = std::ranges::find_if(sockets_, [&](const Socket& each) {
-      return each.far && !each.linked && each.host == host_of(link.ends[0]).name &&
+      return is_new_cable(each) && suits(each, link) && each.host == host_of(link.ends[0]).name &&
              each.far->host == host_of(link.ends[1]).name;
     });
     if (socket == sockets_.end()) return false;
@@ -111,7 +103,7 @@ class Matcher {
   }
 
   // It gets the settings that all earlier links share.
-  Link new_link(int id) const {
+  Link new_link(int id, const Port& port) const {
     if (id > kMaxLinkId || static_cast<std::uint64_t>(id) > last_link_id(known_.link_network)) {
       throw Refusal(
           {fmt::format("link {} has no room in {}; use --update, with a larger "
@@ -119,11 +111,17 @@ class Matcher {
                        id, to_string(known_.link_network))});
     }
     const bool own_prefix = std::ranges::any_of(known_.links, has_own_prefix);
+    const Medium medium = port.ethernet
+                              ? Medium{Ethernet{}}
+                              : InfiniBand{link_subnet(id, own_prefix), shared_mode(known_)};
+    // An MTU that was chosen for one medium need not suit the other.
+    const bool has_its_like =
+        std::ranges::count(known_.links, port.ethernet.has_value(), &Link::is_ethernet) > 0;
     return {.id = id,
             .ends = {{{.address = link_address(known_.link_network, id, 0)},
                       {.address = link_address(known_.link_network, id, 1)}}},
-            .medium = InfiniBand{link_subnet(id, own_prefix), shared_setting(known_, &Link::mode)},
-            .mtu = shared_setting(known_, &Link::mtu)};
+            .medium = medium,
+            .mtu = has_its_like ? shared_mtu(known_) : std::nullopt};
   }
 
   void add(const Link& link, const std::array<Socket*, 2>& sockets) {
@@ -134,7 +132,7 @@ class Matcher {
       cable.hosts[side] = socket ? socket->host : host_of(end).name;
       if (!socket) continue;
       socket->linked = true;
-      if (end.port.empty()) end.port = std::to_string(socket->nth);
+      if (end.port.empty()) end.port = socket->spelling;
     }
   }
 

@@ -7,20 +7,9 @@
 #include <string>
 #include <vector>
 
-#include "mesh/meshctl/discover/discover.hpp"
+#include "mesh/meshctl/discover/sockets.hpp"
 
 namespace mesh::discovery {
-
-// A port of a host that was asked.
-struct Socket {
-  std::string host;
-  int nth = 0;
-  const Port* port = nullptr;
-  Socket* far = nullptr;  // Null unless its cable leads to another such host.
-  bool linked = false;
-
-  std::string name() const { return host + ':' + std::to_string(nth); }
-};
 
 // A link whose hosts are still to be numbered. An unmanaged end has no socket.
 struct Cable {

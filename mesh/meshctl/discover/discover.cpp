@@ -8,7 +8,8 @@
 
 #include "mesh/base/error.hpp"
 #include "mesh/base/text.hpp"
-#include "mesh/media/infiniband/resolve.hpp"
+#include "mesh/media/ethernet/roll_call.hpp"
+#include "mesh/media/resolve.hpp"
 #include "mesh/meshctl/console.hpp"
 #include "mesh/meshctl/discover/cables.hpp"
 #include "mesh/meshctl/ssh/fleet.hpp"
@@ -104,28 +105,14 @@ Plan assemble(const Plan& known, const std::map<int, Cable>& cables) {
   return plan;
 }
 
-std::string describe(const Socket& socket) {
-  const Port& port = *socket.port;
-  return fmt::format("{} ({}, {}{})", socket.name(), device_port(port),
-                     port.ipoib ? port.ipoib->name + ", " : "", to_string(port.guid));
-}
-
-std::string why_unlinked(const Socket& socket, const std::vector<Socket>& all) {
-  const Port& port = *socket.port;
-  if (!port.infiniband) return "is in Ethernet mode";
-  if (port.state == PortState::Down) return "is free, or its far end is off";
-  if (!port.far) return "has a link, but its far end could not be asked";
-  const std::string far =
-      fmt::format("\"{}\", {}", port.far->description, to_string(port.far->guid));
-  if (port.far->is_switch) return "is cabled to a switch: " + far;
-  const auto own =
-      std::ranges::find(all, port.far->guid, [](const Socket& each) { return each.port->guid; });
-  if (own != all.end()) return "is cabled to its own host, at " + own->name();
-  return "is cabled to a host that was not listed: " + far;
-}
-
 std::string comment(std::string_view indent, std::string_view text) {
   return fmt::format("{}# {}\n", indent, printable(text));
+}
+
+std::string describe_linked(const Socket& socket) {
+  const std::string& rate = socket.port->rate;
+  return describe(socket) + (rate.empty() ? "" : ", " + rate) +
+         (socket.wire.taps.size() > 2 ? ", on a cable that other interfaces share" : "");
 }
 
 std::string write_with_comments(const Plan& plan, const std::map<int, Cable>& cables) {
@@ -137,7 +124,7 @@ std::string write_with_comments(const Plan& plan, const std::map<int, Cable>& ca
   for (std::size_t i = 0; i < lines.size(); ++i) {
     if (i >= first_link) {
       for (const Socket* socket : cables.at(plan.links[i - first_link].id).sockets) {
-        if (socket) text += comment("  ", describe(*socket) + ", " + socket->port->rate);
+        if (socket) text += comment("  ", describe_linked(*socket));
       }
     }
     text += fmt::format("{}\n", lines[i]);
@@ -154,16 +141,57 @@ Plan known_mesh(const std::vector<AskedHost>& asked) {
           .suffix = std::string(kDefaultSuffix)};
 }
 
-std::vector<std::string> flaws_of(const Plan& plan) {
+bool looked_at_ethernet(const HostFacts& facts) {
+  return std::ranges::any_of(facts.ports,
+                             [](const Port& port) { return port.ethernet.has_value(); });
+}
+
+std::vector<std::string> flaws_of(const Plan& plan, bool with_ethernet) {
   if (plan.links.empty()) {
-    return {
-        "no cable joins any two of these hosts; check the plugs, or run `meshctl doctor` on each"};
+    return {fmt::format("no cable joins any two of these hosts; check the plugs{}",
+                        with_ethernet ? ""
+                                      : ", or run `meshctl doctor` on each; for Ethernet or "
+                                        "Thunderbolt cables, add --ethernet")};
   }
   std::vector<std::string> problems;
   for (const auto& flaws : {clashes(plan), shape_flaws(plan)}) {
     for (const Flaw& flaw : flaws) problems.push_back(flaw.cause + "; " + flaw.fix);
   }
   return problems;
+}
+
+// Without `every_port`, only the Ethernet ports that the file or the running mesh has take part.
+std::vector<AskedHost> ask_hosts(const Plan& listed, const std::optional<Plan>& earlier,
+                                 bool every_port) {
+  const bool with_ethernet = every_port || (earlier && has_ethernet(*earlier));
+  std::vector<AskedHost> hosts(listed.hosts.size());
+  // Only root may ask a cable where it leads.
+  Fleet fleet{listed, {}, Purpose::Change};
+  const auto survey = [&](const request::Survey& request) {
+    fleet.require_each([&](std::size_t host, Session& session) {
+      hosts[host] = {listed.hosts[host], session.ask(request).facts};
+    });
+  };
+  survey({.load_modules = true, .with_ethernet = with_ethernet});
+  if (!with_ethernet && !has_ethernet(known_mesh(hosts))) return hosts;
+
+  const std::uint64_t round = random_token();
+  fleet.require_each([&](std::size_t host, Session& session) {
+    if (!hosts[host].facts.knows_ethernet) {
+      throw Error("its ibmesh knows no Ethernet links", "upgrade ibmesh there");
+    }
+    session.ask(request::Lock{});
+  });
+  fleet.require_each([&](std::size_t host, Session& session) {
+    session.ask(request::Listen{
+        .round = round,
+        .ports = ethernet_ports_of(earlier.value_or(Plan{}), listed.hosts[host].name),
+        .every_port = every_port,
+        .wake = true});
+  });
+  fleet.require_each([](std::size_t, Session& session) { session.ask(request::Call{}); });
+  survey({.with_ethernet = true});
+  return hosts;
 }
 
 }  // namespace
@@ -202,16 +230,19 @@ Discovery discover(std::vector<AskedHost> hosts, std::optional<Plan> earlier) {
   Discovery found{.warnings = cabling.lost};
   for (const auto& [host, facts] : hosts) {
     if (std::ranges::count(plan.hosts, host.name, &Host::name) > 0) continue;
-    found.warnings.push_back(fmt::format(
-        "{} has {}, and is left out; run `meshctl doctor` there", host.name,
-        numbered_ports(facts.ports).empty() ? "no InfiniBand port" : "no cable to these hosts"));
+    found.warnings.push_back(
+        fmt::format("{} has {}, and is left out; run `meshctl doctor` there", host.name,
+                    numbered_ports(facts.ports).empty() && !looked_at_ethernet(facts)
+                        ? "no InfiniBand port"
+                        : "no cable to these hosts"));
   }
   std::vector<std::string> notes = found.warnings;
   for (const Socket& socket : cabling.sockets) {
     if (socket.linked) continue;
     notes.push_back(describe(socket) + ' ' + why_unlinked(socket, cabling.sockets));
   }
-  if (auto problems = flaws_of(plan); !problems.empty()) {
+  const bool with_ethernet = std::ranges::any_of(hosts, looked_at_ethernet, &AskedHost::facts);
+  if (auto problems = flaws_of(plan, with_ethernet); !problems.empty()) {
     std::ranges::copy(notes, std::back_inserter(problems));
     throw Refusal(std::move(problems));
   }
@@ -227,12 +258,7 @@ ExitStatus run_discover(const Arguments& arguments) {
     throw UsageError(*arguments.file + " is no plain file", "drop --in-place");
   }
   const Plan listed{.hosts = hosts_to_ask(arguments.hosts, earlier, arguments.options.scope.limit)};
-  std::vector<AskedHost> hosts(listed.hosts.size());
-  // Only root may ask a cable where it leads.
-  Fleet{listed, {}, Purpose::Change}.require_each([&](std::size_t host, Session& session) {
-    hosts[host] = {listed.hosts[host], session.ask(request::Survey{.load_modules = true}).facts};
-  });
-  const Discovery found = discover(std::move(hosts), earlier);
+  const Discovery found = discover(ask_hosts(listed, earlier, arguments.ethernet), earlier);
   print_lines("warning", found.warnings);
   if (!arguments.in_place) {
     print_result(found.file);

@@ -12,6 +12,7 @@
 #include "mesh/health/judge.hpp"
 #include "mesh/health/wording.hpp"
 #include "mesh/host/survey.hpp"
+#include "mesh/media/ethernet/roll_call.hpp"
 
 namespace mesh {
 namespace {
@@ -137,10 +138,34 @@ HostFailures Fleet::for_each(const Job& job) {
   return failures;
 }
 
-HostAnswers Fleet::survey(const request::Survey& request) {
+// A host that is too old for it, or not root, only leaves it unknown where its cables lead.
+std::map<std::size_t, HostAnswer> Fleet::call_the_roll(bool wake) {
+  const std::uint64_t round = random_token();
+  HostAnswers failures(plan_.hosts.size());
+  std::map<std::size_t, HostAnswer> unreached;
+  const auto listen = [&](std::size_t host, Session& session) {
+    const request::Listen request{
+        .round = round, .ports = ethernet_ports_of(plan_, plan_.hosts[host].name), .wake = wake};
+    if (!note_failure(failures[host], [&] { session.ask(request); })) {
+      throw std::runtime_error(failures[host].failure);
+    }
+  };
+  for (const auto& [host, problems] : for_each(listen)) unreached[host] = failures[host];
+  for_each([&](std::size_t host, Session& session) {
+    if (failures[host].failure.empty()) session.ask(request::Call{});
+  });
+  return unreached;
+}
+
+HostAnswers Fleet::survey(request::Survey request) {
+  request.with_ethernet = has_ethernet(plan_);
   HostAnswers answers(plan_.hosts.size());
+  if (request.with_ethernet) {
+    for (const auto& [host, answer] : call_the_roll(false)) answers[host] = answer;
+  }
   const HostFailures cut_off = for_each([&](std::size_t host, Session& session) {
-    if (!note_failure(answers[host], [&] { answers[host].facts = session.ask(request).facts; })) {
+    if (!answers[host].failure.empty() ||
+        !note_failure(answers[host], [&] { answers[host].facts = session.ask(request).facts; })) {
       throw std::runtime_error(answers[host].failure);
     }
   });
@@ -183,7 +208,9 @@ void Fleet::examine(HostAnswers& answers) {
     if (!answers[host].facts) return;
     Session& session = over_mesh_.contains(host) ? over_mesh_.at(host) : usual;
     note_failure(answers[host], [&] {
-      answers[host].evidence = session.ask(request::Examine{.try_traffic = false}).evidence;
+      answers[host].evidence =
+          session.ask(request::Examine{.try_traffic = false, .with_ethernet = has_ethernet(plan_)})
+              .evidence;
     });
   });
 }
@@ -214,11 +241,8 @@ HostAnswers Fleet::lock_and_survey(const request::Survey& request) {
     if (host == first) session.ask(request::Lock{});
   });
 
-  HostAnswers answers(plan_.hosts.size());
-  const HostFailures failures = for_each([&](std::size_t host, Session& session) {
-    session.ask(request::Lock{});
-    answers[host].facts = session.ask(request).facts;
-  });
+  const HostFailures failures =
+      for_each([](std::size_t, Session& session) { session.ask(request::Lock{}); });
   if (!failures.empty()) {
     // The rival may be this very command.
     std::vector<std::string> twins;
@@ -227,6 +251,15 @@ HostAnswers Fleet::lock_and_survey(const request::Survey& request) {
     }
     refuse_if_any(twins.empty() ? name_failures(failures) : twins);
   }
+  if (request.with_ethernet) {
+    // The file may name a port by a device that only a module brings.
+    require_each([&](std::size_t, Session& session) { session.ask(request); });
+    call_the_roll(true);
+  }
+  HostAnswers answers(plan_.hosts.size());
+  require_each([&](std::size_t host, Session& session) {
+    answers[host].facts = session.ask(request).facts;
+  });
   return answers;
 }
 

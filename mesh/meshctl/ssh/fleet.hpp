@@ -36,18 +36,22 @@ class Fleet {
   void require_each(const Job& job);
 
   // A command that only looks also asks, over the mesh, each host that ssh cannot reach otherwise.
-  HostAnswers survey(const request::Survey& request = {});
+  // If the plan has Ethernet links, a roll call comes first.
+  HostAnswers survey(request::Survey request = {});
 
   // Adds the evidence of each host that has given its facts.
   void examine(HostAnswers& answers);
 
-  // Locks and surveys every host. Throws Refusal unless all can be.
+  // Locks and surveys every host. Throws Refusal unless all can be. With `with_ethernet`, the
+  // plan's Ethernet ports are set up for a roll call, and put back.
   HostAnswers lock_and_survey(const request::Survey& request);
 
   // Each as "node1: cause; fix".
   std::vector<std::string> name_failures(const HostFailures& failures) const;
 
  private:
+  // Returns the hosts that ssh could not reach, each with an answer that says so.
+  std::map<std::size_t, HostAnswer> call_the_roll(bool wake);
   std::optional<AgentRoute> route_over_mesh(std::size_t host, const HostAnswers& answers) const;
 
   const Plan& plan_;

@@ -34,7 +34,8 @@ class Bench {
            .number = number,
            .infiniband = true,
            .guid = guid,
-           .ipoib = Ipoib{.name = number == 1 ? "ib0" : "ib1", .can_connect = true, .mtu = 4092},
+           .interface =
+               PortInterface{.name = number == 1 ? "ib0" : "ib1", .can_connect = true, .mtu = 4092},
            .near = Firmware{.guid = guid, .description = "card", .mtu_cap = 4096}});
     }
     return facts;
@@ -53,7 +54,7 @@ class Bench {
     for (Port* end : {&port(one), &port(other)}) {
       end->state = PortState::Down;
       end->far.reset();
-      end->ipoib->carrier = false;
+      end->interface->carrier = false;
     }
   }
 
@@ -120,13 +121,13 @@ class Bench {
     Port& end = port(to_string(facts.plan->mesh, cable.near));
     end.state = PortState::Active;
     end.rate = "56 Gb/sec (4X FDR)";
-    end.ipoib = {end.ipoib->name, true, true, cable.wiring.mode, cable.wiring.mtu};
+    end.interface = {end.interface->name, true, true, *cable.wiring.mode, cable.wiring.mtu};
     end.mesh_sm.emplace();
     end.near->lid = cable.link.subnet()->lids[cable.side].value();
     end.near->prefix = cable.link.subnet()->prefix;
     (end.number == 1 ? end.near : end.far)->has_master = true;
     facts.meshd->links.push_back({.id = cable.link.id, .health = LinkHealth::Steady});
-    facts.egress[cable.link.id] = end.ipoib->name;
+    facts.egress[cable.link.id] = end.interface->name;
   }
 
   std::map<char, HostFacts> hosts_;

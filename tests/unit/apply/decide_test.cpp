@@ -3,7 +3,7 @@
 #include <gmock/gmock.h>
 
 #include "mesh/base/error.hpp"
-#include "mesh/media/infiniband/resolve.hpp"
+#include "mesh/media/resolve.hpp"
 #include "mesh/meshctl/apply/expect.hpp"
 #include "mesh/meshctl/apply/guards.hpp"
 #include "tests/unit/apply/bench.hpp"
@@ -35,7 +35,7 @@ std::vector<std::string> refusals(Bench& bench, const std::string& yaml,
 }
 
 std::string settings(const Decision& decided) {
-  return to_string(decided.wiring[0].mode) + ' ' + std::to_string(decided.wiring[0].mtu);
+  return to_string(*decided.wiring[0].mode) + ' ' + std::to_string(decided.wiring[0].mtu);
 }
 
 TEST(Ports, AreNumberedByPciAddressOverCardsThatDoInfiniBand) {
@@ -66,7 +66,7 @@ TEST(Ports, EverySpellingFindsTheSameOne) {
 TEST(Ports, ThoseThatCannotBeUsedAreAllNamed) {
   Bench bench;
   bench.port("b:2").infiniband = false;
-  bench.host('c').ports[0].ipoib.reset();
+  bench.host('c').ports[0].interface.reset();
   EXPECT_THAT(refusals(bench, "links: [[a:3, b:2], [b:1, c:1], [b:ib0, a:mlx4_0]]"),
               ElementsAre("a:3 does not exist; use one of that host's ports: 1 (mlx4_0/1, ib0), "
                           "2 (mlx4_0/2, ib1)",
@@ -80,7 +80,7 @@ TEST(Ports, ARenameChangesNothingAndANewCardIsFoundAgain) {
   Bench bench{kPair};
   const Plan plan = plan_of(yaml);
   bench.host('a').plan = {plan, decision(bench, yaml).wiring, 0, "digest"};
-  std::swap(bench.port("a:1").ipoib->name, bench.port("a:2").ipoib->name);
+  std::swap(bench.port("a:1").interface->name, bench.port("a:2").interface->name);
   EXPECT_EQ(decision(bench, yaml).wiring[0].ports[0], sm::Guid{0x6101});
 
   bench.port("b:1").guid = bench.port("a:1").far->guid = sm::Guid{7};
@@ -128,7 +128,7 @@ TEST(Cabling, AHostThatIsLeftOutMayBeOffButItsPlugsAreStillKnown) {
 TEST(Settings, AutoTakesTheMostThatBothEndsCarry) {
   Bench bench{kPair};
   EXPECT_EQ(settings(decision(bench, kPair)), "connected 65520");
-  bench.port("b:1").ipoib->can_connect = false;
+  bench.port("b:1").interface->can_connect = false;
   EXPECT_EQ(settings(decision(bench, kPair)), "datagram 4092");
   EXPECT_EQ(settings(decision(bench, "links: [{endpoints: [a:1, b:1], sm: external}]")),
             "datagram 2044");
@@ -144,10 +144,10 @@ TEST(Settings, AutoTakesTheMostThatBothEndsCarry) {
 TEST(Settings, WithOneEndAskedAutoKeepsWhatIsInUse) {
   Bench bench{kPair};
   EXPECT_EQ(settings(decision(bench, kPair, {}, "a")), "datagram 2044");
-  bench.port("a:1").ipoib = {"ib0", true, true, Mode::Connected, 9000};
+  bench.port("a:1").interface = {"ib0", true, true, Mode::Connected, 9000};
   EXPECT_EQ(settings(decision(bench, kPair, {}, "a")), "connected 9000");
   bench.run(kPair);
-  bench.port("a:1").ipoib->mtu = 1500;
+  bench.port("a:1").interface->mtu = 1500;
   EXPECT_EQ(decision(bench, kPair, {}, "a").wiring, bench.host('a').plan->wiring);
 }
 

@@ -138,16 +138,16 @@ const std::vector<MeshCase> kMeshCases{
        m.on('a').ports[0].errors_after["port_rcv_errors"] = 3;
      }},
     {"^error b mtu-mismatch: ib1 .b:2. has MTU 2000",
-     [](Mesh& m) { m.port("b:2").ipoib->mtu = 2000; }},
+     [](Mesh& m) { m.port("b:2").interface->mtu = 2000; }},
     {"^error a mtu-mismatch: .*loses those of 65520 bytes",
      [](Mesh& m) {
        m.trial('a', Cable, 'b').reach.full_size = m.trial('a', Route, 'b').reach.full_size = false;
        m.trial('c', Transit, 'b').reach.full_size = false;
      }},
     {"^warning b mode-mismatch",
-     [](Mesh& m) { m.port("b:2").ipoib = {"ib1", true, true, Mode::Datagram, 4092}; }},
+     [](Mesh& m) { m.port("b:2").interface = {"ib1", true, true, Mode::Datagram, 4092}; }},
     {"^error b mode-mismatch: .*mode: datagram",
-     [](Mesh& m) { m.port("b:2").ipoib = {"ib1", true, false, Mode::Datagram, 4092}; }},
+     [](Mesh& m) { m.port("b:2").interface = {"ib1", true, false, Mode::Datagram, 4092}; }},
     {"^error b firewall-blocks: .*stops TCP.*ufw allow from 10.77.16.0/20; "
      "ufw route allow in on ib1 out on ib0; ufw route allow in on ib0 out on ib1`",
      [](Mesh& m) {

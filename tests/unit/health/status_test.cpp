@@ -41,14 +41,14 @@ TEST_F(Health, EachFaultOfALinkHasItsStateAndReason) {
          b.port("a:1").mesh_sm.reset();
        },
        Down, "has set it up; run `systemctl start mesh-sm@0x0000000000006101`"},
-      {[](Bench& b) { b.port("b:2").ipoib->carrier = false; }, Down, "ib1 on b has no carrier"},
+      {[](Bench& b) { b.port("b:2").interface->carrier = false; }, Down, "ib1 on b has no carrier"},
       {[](Bench& b) { b.silence("a:1", "b:2"); }, Down,
        "a:1 gets no answer from b:2 at 10.77.16.2"},
       {[](Bench& b) { b.host('a').meshd->links[0].health = LinkHealth::Settling; }, Degraded,
        "not yet steadily"},
       {[](Bench& b) { b.port("b:2").mesh_sm.reset(); }, Degraded, "no mesh-sm runs on b:2"},
       {[](Bench& b) { b.port("a:1").near->has_master = false; }, Degraded, "answers as master"},
-      {[](Bench& b) { b.port("a:1").ipoib->mtu = 1500; }, Degraded,
+      {[](Bench& b) { b.port("a:1").interface->mtu = 1500; }, Degraded,
        "MTU 1500, but its link has 65520"},
       {[](Bench& b) { b.host('b').meshd.reset(); }, Degraded, "meshd on b is not watching"},
       {[](Bench& b) {

@@ -41,7 +41,7 @@ TEST(Messages, FormatOneIsReadWithKeysMissingOrAdded) {
   const Port& port = std::get<reply::Facts>(reply).facts.ports.at(0);
   EXPECT_EQ(port.guid, sm::Guid{161});
   EXPECT_EQ(port.state, PortState::Init);
-  EXPECT_EQ(port.ipoib->mode, Mode::Connected);
+  EXPECT_EQ(port.interface->mode, Mode::Connected);
 }
 
 TEST(Messages, WhatCannotBeReadIsRefusedWithACause) {

@@ -65,7 +65,7 @@ TEST(Ledger, FormatOneStaysReadable) {
       "mtu": 2044, "mode": "datagram", "sysctls": {"rp_filter": 1}, "added": ["10.77.16.1/30"],
       "adopted": []}}})"),
             (Ledger{{"0x0002c90300a00361", entry}}));
-  EXPECT_THAT([] { decode_ledger(R"({"format":2})"); }, ThrowsMessage<Error>(HasSubstr("newer")));
+  EXPECT_THAT([] { decode_ledger(R"({"format":3})"); }, ThrowsMessage<Error>(HasSubstr("newer")));
   EXPECT_THAT([] { decode_ledger(""); }, ThrowsMessage<Error>(HasSubstr("is damaged")));
 }
 

@@ -175,7 +175,7 @@ TEST(Metrics, TellStateRateRoleDetoursAndErrors) {
   bench.pull("a:1", "b:2");
   bench.host('a').egress[1] = "ib1";
   bench.port("a:2").mesh_sm = {.role = "master", .failovers = 2};
-  bench.port("a:1").ipoib->name = kHostile;
+  bench.port("a:1").interface->name = kHostile;
   const std::string text =
       write_metrics(bench.host('a'), {{bench.port("a:2").guid, {{"symbol_error", 7}}}});
   const auto lines = split(text, "\n");

@@ -56,8 +56,8 @@ TEST(HostPlan, AttachmentsAreSeenFromTheHostsSide) {
 }
 
 TEST(HostPlan, ANewerFormatAsksForAnUpgrade) {
-  EXPECT_EQ(refusal(R"({"format": 2})"),
-            "the plan has format 2, and this ibmesh reads up to 1; upgrade ibmesh on this host");
+  EXPECT_EQ(refusal(R"({"format": 3})"),
+            "the plan has format 3, and this ibmesh reads up to 2; upgrade ibmesh on this host");
 }
 
 TEST(HostPlan, RefusesWhatIsNoPlan) {

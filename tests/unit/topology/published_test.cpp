@@ -94,8 +94,10 @@ TEST(Examples, EachIsValidAndSoIsItsStoredCopy) {
     topologies.insert(write_topology(load_topology(file.path())));
   }
   EXPECT_EQ(expect_agreement(topologies), topologies);
-  EXPECT_THAT(names, testing::IsSupersetOf({"pair", "parallel-cables", "triangle",
-                                            "full-mesh-of-four", "ring", "unmanaged-nas"}));
+  EXPECT_THAT(names,
+              testing::IsSupersetOf({"pair", "parallel-cables", "triangle", "full-mesh-of-four",
+                                     "ring", "unmanaged-nas", "proxmox-triangle", "three-sparks",
+                                     "thunderbolt-ring", "mixed"}));
 }
 
 TEST(Docs, EachYamlBlockIsAValidTopology) {
@@ -164,7 +166,7 @@ TEST(Schema, AgreesWithTheParserOnValues) {
       "$(id)|me@b.example|ssh://me@b:22|10.9.0.1|10.9.0.0/24|10.9.0.0/30|10.9.0.0/31|[a, b]|"
       "[a, b, a]|[a, b, c_d]|{a: , b: }|{a: , b: 1}|[10.9.0.1/30]|[10.9.0.1/30, 10.9.0.2/30]|"
       "[10.9.0.0/31, 10.9.0.1/31]|[10.9.0.1/32, 10.9.0.2/32]|[10.9.0.1/24, 10.9.0.256/24]|"
-      "[10.9.0.1, 10.9.0.2]",
+      "[10.9.0.1, 10.9.0.2]|infiniband",
       "|");
   Texts topologies;
   for (const Level& level : levels()) {
@@ -179,12 +181,14 @@ TEST(Schema, AgreesWithTheParserOnValues) {
 }
 
 TEST(Schema, AgreesWithTheParserOnLinks) {
-  const Texts valid{"links: [[a:1, b:mlx4_0/2]]",
+  const Texts valid{"links: [{endpoints: [a:eth0, b:0c:42:a1:00:00:01], medium: ethernet}]",
+                    "links: [[a:1, b:mlx4_0/2]]",
                     "links: [{endpoints: [a:0002:c903:00a0:0361, b:ibP1p3s0]}]\nx-note: 1"};
   Texts all{"hosts: [a, b]",
             "links: []",
             "links:",
             "links: [{id: 1}]",
+            "links: [{endpoints: [a:eth0, b:eth0], medium: ethernet, mode: auto}]",
             "links: [a:1, b:1]",
             "links: [[a:1]]",
             "links: [[a, b]]",

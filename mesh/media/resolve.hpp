@@ -15,10 +15,16 @@ std::vector<const Port*> numbered_ports(const std::vector<Port>& ports);
 // Null if there is none.
 const Port* resolve_port(const PortSpec& spec, const std::vector<Port>& ports);
 
-// As "mlx4_0/1".
+// Null if the host has none with that identity.
+const Port* find_port(const std::vector<Port>& ports, const PortId& id);
+
+// As "mlx4_0/1". An Ethernet port goes by its interface.
 std::string device_port(const Port& port);
 
 // As "1 (mlx4_0/1, ib0), 2 (mlx4_0/2, ib1)".
 std::string list_ports(const std::vector<Port>& ports);
+
+// As "eno1, enp1s0f0".
+std::string list_ethernet_ports(const std::vector<Port>& ports);
 
 }  // namespace mesh

@@ -1,4 +1,4 @@
-#include "mesh/media/infiniband/resolve.hpp"
+#include "mesh/media/resolve.hpp"
 
 #include <fmt/format.h>
 
@@ -31,6 +31,13 @@ const Port* resolve(sm::Guid guid, const std::vector<Port>& ports) {
   return first_port(ports, [&](const Port& port) { return port.guid == guid; });
 }
 
+// `ip link` shows the address in use, which a bond or a manager may have changed.
+const Port* resolve(MacAddress mac, const std::vector<Port>& ports) {
+  if (const Port* permanent = find_port(ports, mac)) return permanent;
+  return first_port(ports,
+                    [&](const Port& port) { return port.ethernet && port.ethernet->mac == mac; });
+}
+
 const Port* resolve(const NamedPort& named, const std::vector<Port>& ports) {
   const auto on_device = [&](const Port& port) { return lower_case(port.device) == named.name; };
   if (named.number) {
@@ -39,7 +46,7 @@ const Port* resolve(const NamedPort& named, const std::vector<Port>& ports) {
   }
   // udev can give a device and its first interface the same name; the interface then wins.
   const Port* by_interface = first_port(ports, [&](const Port& port) {
-    return port.ipoib && lower_case(port.ipoib->name) == named.name;
+    return port.interface && lower_case(port.interface->name) == named.name;
   });
   if (by_interface) return by_interface;
   return std::ranges::count_if(ports, on_device) == 1 ? first_port(ports, on_device) : nullptr;
@@ -65,14 +72,28 @@ const Port* resolve_port(const PortSpec& spec, const std::vector<Port>& ports) {
   return std::visit([&](const auto& spelling) { return resolve(spelling, ports); }, spec);
 }
 
-std::string device_port(const Port& port) { return fmt::format("{}/{}", port.device, port.number); }
+const Port* find_port(const std::vector<Port>& ports, const PortId& id) {
+  return first_port(ports, [&](const Port& port) { return port.id() == id; });
+}
+
+std::string device_port(const Port& port) {
+  return port.ethernet ? port.interface->name : fmt::format("{}/{}", port.device, port.number);
+}
+
+std::string list_ethernet_ports(const std::vector<Port>& ports) {
+  std::string list;
+  for (const Port& port : ports) {
+    if (port.ethernet) list += (list.empty() ? "" : ", ") + port.interface->name;
+  }
+  return list;
+}
 
 std::string list_ports(const std::vector<Port>& ports) {
   std::string list;
   for (int n = 0; const Port* port : numbered_ports(ports)) {
     if (n++ > 0) list += ", ";
     list += fmt::format("{} ({}{})", n, device_port(*port),
-                        port->ipoib ? ", " + port->ipoib->name : "");
+                        port->infiniband && port->interface ? ", " + port->interface->name : "");
   }
   return list;
 }

@@ -1,0 +1,122 @@
+#include "mesh/meshctl/discover/sockets.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <map>
+
+#include "mesh/base/error.hpp"
+#include "mesh/media/resolve.hpp"
+
+namespace mesh::discovery {
+namespace {
+
+bool was_in_roll_call(const Port& port) {
+  return port.ethernet && (port.ethernet->token || !port.ethernet->duty.empty());
+}
+
+void join(Socket& one, Socket& other) {
+  one.far = &other;
+  other.far = &one;
+}
+
+void join_infiniband(std::vector<Socket>& sockets) {
+  std::map<sm::Guid, Socket*> by_guid;
+  for (Socket& socket : sockets) {
+    if (!socket.port->infiniband) continue;
+    const auto [first, is_new] = by_guid.emplace(socket.port->guid, &socket);
+    if (is_new) continue;
+    throw Refusal(
+        {fmt::format("{} and {} have the same GUID; name each machine once, or mend that "
+                     "card's GUIDs with mstflint",
+                     first->second->name(), socket.name())});
+  }
+  for (Socket& socket : sockets) {
+    const auto far = socket.port->far ? by_guid.find(socket.port->far->guid) : by_guid.end();
+    if (far != by_guid.end() && far->second->host != socket.host) join(socket, *far->second);
+  }
+}
+
+// Twins pair up in their order, the first with the first.
+void join_ethernet(std::vector<Socket>& sockets) {
+  const auto is_free = [](const Socket& socket) {
+    return socket.port->ethernet && socket.port->ethernet->token && !socket.far;
+  };
+  for (Socket& socket : sockets) {
+    if (!is_free(socket) || socket.wire.has_switch) continue;
+    const auto far = std::ranges::find_if(sockets, [&](const Socket& other) {
+      return other.host != socket.host && socket.wire.reaches(other.port) && is_free(other);
+    });
+    if (far != sockets.end()) join(socket, *far);
+  }
+}
+
+// Its interface, unless the file cannot hold that name.
+std::string ethernet_spelling(const Port& port) {
+  const auto spec = parse_port_spec(port.interface->name);
+  const auto* named = spec ? std::get_if<NamedPort>(&*spec) : nullptr;
+  return named && !named->number ? port.interface->name : to_string(port.ethernet->mac);
+}
+
+std::string why_ethernet_is_unlinked(const Socket& socket, const std::vector<Socket>& all) {
+  const Port& port = *socket.port;
+  if (!port.ethernet->duty.empty()) return port.ethernet->duty;
+  if (socket.wire.has_switch) return "is cabled to a switch";
+  if (port.state == PortState::Down) return "is free, or its far end is off";
+  for (const Socket& other : all) {
+    if (&other == &socket || !socket.wire.reaches(other.port)) continue;
+    if (other.host != socket.host) return "leads to " + other.name() + ", which is taken";
+  }
+  if (socket.wire.taps.size() > 1) return "hears only its own host";
+  return "has a link, but no free port of these hosts answers on it";
+}
+
+}  // namespace
+
+std::vector<Socket> find_sockets(const std::vector<AskedHost>& asked) {
+  std::vector<const HostFacts*> all_facts;
+  all_facts.reserve(asked.size());
+  for (const auto& [host, facts] : asked) all_facts.push_back(&facts);
+  const auto wires = trace_wires(all_facts);
+
+  std::vector<Socket> sockets;
+  for (const auto& [host, facts] : asked) {
+    for (int nth = 0; const Port* port : numbered_ports(facts.ports)) {
+      ++nth;
+      if (!was_in_roll_call(*port)) sockets.push_back({host.name, std::to_string(nth), port});
+    }
+    for (const Port& port : facts.ports) {
+      if (!was_in_roll_call(port)) continue;
+      sockets.push_back({host.name, ethernet_spelling(port), &port});
+      sockets.back().wire = wires.at(&port);
+    }
+  }
+  join_infiniband(sockets);
+  join_ethernet(sockets);
+  return sockets;
+}
+
+std::string describe(const Socket& socket) {
+  const Port& port = *socket.port;
+  if (was_in_roll_call(port)) return fmt::format("{} ({})", socket.name(), to_string(port.id()));
+  return fmt::format("{} ({}, {}{})", socket.name(), device_port(port),
+                     port.infiniband && port.interface ? port.interface->name + ", " : "",
+                     to_string(port.id()));
+}
+
+std::string why_unlinked(const Socket& socket, const std::vector<Socket>& all) {
+  const Port& port = *socket.port;
+  if (was_in_roll_call(port)) return why_ethernet_is_unlinked(socket, all);
+  if (!port.infiniband) return "is in Ethernet mode";
+  if (port.state == PortState::Down) return "is free, or its far end is off";
+  if (!port.far) return "has a link, but its far end could not be asked";
+  const std::string far =
+      fmt::format("\"{}\", {}", port.far->description, to_string(port.far->guid));
+  if (port.far->is_switch) return "is cabled to a switch: " + far;
+  const auto own =
+      std::ranges::find(all, port.far->guid, [](const Socket& each) { return each.port->guid; });
+  if (own != all.end()) return "is cabled to its own host, at " + own->name();
+  return "is cabled to a host that was not listed: " + far;
+}
+
+}  // namespace mesh::discovery

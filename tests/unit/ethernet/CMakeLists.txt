@@ -1,0 +1,1 @@
+ibmesh_test(ethernet_test mesh_cli)
