@@ -13,7 +13,7 @@ show() {
 
 open_shell() {
 	on A mount -t debugfs debugfs /sys/kernel/debug
-	echo "cable() { echo \"\$*\" >$rig_debugfs/control; }" >"$(host_root A)/root/.bash_profile"
+	echo "cable() { echo \"\$*\" >$rig_debugfs/$control; }" >"$(host_root A)/root/.bash_profile"
 	cat <<-'TEXT'
 
 		You are root on host A. Nothing here outlives `exit`. Some things to try:
@@ -25,10 +25,17 @@ open_shell() {
 }
 
 cp -R examples "$(host_root A)/root"
-cable_as examples/triangle.yaml
+file=examples/triangle.yaml control=control
+[[ ${1-} != ethernet ]] || ethernet plain {A,B,C}:{1,2}
+cable_as "$file"
+if [[ ${1-} == ethernet ]]; then
+	file=topology.yaml control=ethernet
+	printf '\nroot@A:~# meshctl discover --ethernet a b c > %s\n' $file
+	on A meshctl discover --ethernet a b c >"$(host_root A)/root/$file"
+fi
 
-show A cat examples/triangle.yaml
-show A meshctl apply examples/triangle.yaml
+show A cat "$file"
+show A meshctl apply "$file"
 show A meshctl status
 show A ping -c 2 b-ib
 show B ping -c 2 c-ib

@@ -17,6 +17,7 @@ aim() {
 #   link, links, host   the cable aimed at, both of that host's, or the host
 #   harmless            the mesh stays healthy
 #   plugs               it handles cables, and so would undo another such fault there
+#   ib, eth, alike      it needs InfiniBand, or Ethernet, or one medium on both of the host's ports
 declare -A fault_kinds=(
 	[pulled]='no-cable link plugs'
 	[silent]='no-cable link plugs'
@@ -27,15 +28,16 @@ declare -A fault_kinds=(
 	[loses_30]='lossy-link link plugs'
 	[drops_large_in]='mtu-mismatch link'
 	[drops_large_out]='mtu-mismatch link'
-	[swapped]='miswired links plugs'
+	[swapped]='miswired links plugs alike'
 	[dead]='host-unreachable links host plugs'
-	[one_sm_stopped]='not-as-planned link'
-	[both_sms_stopped]='no-sm link'
-	[stuck_in_init]='no-sm link plugs'
+	[one_sm_stopped]='not-as-planned link ib'
+	[both_sms_stopped]='no-sm link ib'
+	[stuck_in_init]='no-sm link plugs ib'
 	[meshd_stopped]='not-as-planned host'
 	[plan_cut_short]='not-as-planned host'
 	[mtu_drifted]='not-as-planned host link'
-	[mode_drifted]='not-as-planned host link'
+	[mode_drifted]='not-as-planned host link ib'
+	[set_down]='not-as-planned host link eth'
 	[forwarding_drifted]='not-as-planned host'
 	[admits_only_ping]='firewall-blocks host'
 	[drops_tcp_in]='firewall-blocks host'
@@ -53,15 +55,28 @@ declare -A fault_kinds=(
 	[foreign_route]='route-diverted host'
 	[black_hole]='no-route host'
 	[prohibiting_rule]='no-route host'
-	[narrow]='slow-link link plugs harmless'
-	[slow]='slow-link link plugs harmless'
-	[counts_errors]='link-errors link harmless'
+	[narrow]='slow-link link plugs harmless ib'
+	[slow]='slow-link link plugs harmless ib'
+	[ten_gigabits]='slow-link link plugs harmless eth'
+	[counts_errors]='link-errors link harmless ib'
+	[noisy]='link-errors link harmless eth'
 	[unit_disabled]='lost-at-reboot host harmless'
 	[management_down]='host-unreachable host harmless'
 	[drops_ping]='none harmless'
 	[stateful_firewall]='none harmless'
 	[strict_host]='none harmless'
 )
+
+medium_of() { if is_ethernet "$1"; then echo eth; else echo ib; fi; }
+
+# fits KIND: whether it can be struck where the aim is.
+fits() {
+	case " ${fault_kinds[$1]} " in
+	*' ib '*) ! is_ethernet "$host:$port" ;;
+	*' eth '*) is_ethernet "$host:$port" ;;
+	*' alike '*) [[ $(medium_of "$host:1") == "$(medium_of "$host:2")" ]] ;;
+	esac
+}
 
 chains=0 stopped_sms=()
 
@@ -109,6 +124,7 @@ strike_mode_drifted() {
 	[[ $(on "$host" cat "$file") == connected ]] || other=connected
 	drift "echo $other >$file"
 }
+strike_set_down() { drift "ip link set $interface down"; }
 strike_forwarding_drifted() { drift "echo 0 >/proc/sys/net/ipv4/conf/$interface/forwarding"; }
 strike_admits_only_ping() { filter input 'ct state established accept; ip protocol != icmp drop'; }
 strike_drops_tcp_in() { filter input 'ip protocol tcp drop'; }
@@ -131,6 +147,8 @@ strike_black_hole() { on "$host" ip route replace blackhole "$(mesh_address "$fa
 strike_prohibiting_rule() { on "$host" ip rule add priority 5270 to "$(mesh_address "$far")" prohibit || true; }
 strike_narrow() { replug 1X EDR; }
 strike_slow() { replug 4X SDR; }
+strike_ten_gigabits() { replug 10000; }
+strike_noisy() { cable noise "$host:$port" 1; }
 strike_counts_errors() { port_counter "$host:$port" link_downed 255; }
 strike_unit_disabled() { rm -f "$(host_root "$host")"/etc/systemd/system/*.wants/meshd.service; }
 strike_management_down() { management down "$host"; }
@@ -143,6 +161,8 @@ prepare_faults() {
 	add_default_route "$1" && on "$1" cp -a /var/lib/ibmesh/plan.json /etc/systemd/system /root
 }
 
+clear_errors() { if is_ethernet "$1"; then cable noise "$1" 0; else port_counter "$1" link_downed 0; fi; }
+
 # mend_host HOST STRUCK_HOSTS: a new meshd holds nothing against a cable.
 mend_host() {
 	if [[ $2 != *$1* ]]; then
@@ -150,7 +170,7 @@ mend_host() {
 		return
 	fi
 	management up "$1"
-	port_counter "$1:1" link_downed 0 && port_counter "$1:2" link_downed 0
+	clear_errors "$1:1" && clear_errors "$1:2"
 	# shellcheck disable=SC2016
 	on "$1" sh -ec 'nft flush ruleset
 		printf "%s\n" "route flush protocol 99" "rule delete priority 5270" "rule delete priority 5270" |

@@ -3,6 +3,8 @@
 # A HOST is a letter. A PORT is such as A:1.
 
 rig_debugfs=/sys/kernel/debug/ibwire
+# shellcheck source=tests/lab/guest/ethernet.sh
+. "$RIG/guest/ethernet.sh"
 
 # on HOST COMMAND...: runs a program on a host.
 on() {
@@ -25,18 +27,20 @@ rig_entry() {
 }
 
 rig_control() {
-	echo "$*" >"$rig_debugfs/control" && return
+	local file=control
+	! is_ethernet "${2-}" || file=ethernet
+	echo "$*" >"$rig_debugfs/$file" && return
 	echo "rig: refused: $*" >&2
 	return 1
 }
 
-# cable plug PORT PORT [1X|4X SDR|DDR|QDR|FDR|EDR]
+# cable plug PORT PORT [1X|4X SDR|DDR|QDR|FDR|EDR], or for Ethernet [MEGABITS]
 # cable pull PORT
 # cable loss PORT PERCENT
 cable() { rig_control "$@"; }
 
 # port_reset PORT: drops the link and forgets all that an SM configured, like a power cycle.
-port_reset() { rig_control reset "$1"; }
+port_reset() { is_ethernet "$1" || rig_control reset "$1"; }
 
 # replace_card HOST: gives its card new GUIDs, which `guid` does not know. Follow it with reload_driver.
 replace_card() { rig_control replace "$1:1"; }
@@ -61,7 +65,9 @@ hca() { echo "ibw$(($(printf %d "'$1") - 65))"; }
 guid() { printf '0x021b00000000%02x%02x\n' $(($(printf %d "'$1") - 64)) "${1#*:}"; }
 netdev() {
 	local index=$((${1#*:} - 1))
-	if [[ -z $RIG_UDEV ]]; then
+	if is_ethernet "$1"; then
+		rig_ethernet_netdev "$1"
+	elif [[ -z $RIG_UDEV ]]; then
 		echo "ib$index"
 	elif ((index == 0)); then
 		echo ibp0s3
@@ -71,7 +77,7 @@ netdev() {
 }
 
 # The interfaces of ports 1 and 2, which have the same names on every host.
-IB0=$(netdev A:1) IB1=$(netdev A:2)
+IB0=$(rig_ethernet=/none netdev A:1) IB1=$(rig_ethernet=/none netdev A:2)
 export IB0 IB1
 
 # rig_interface_moves HOST: prints the ip commands that hand a host its card's new interfaces.

@@ -4,17 +4,28 @@
 . "$RIG/guest/check.sh"
 
 # topology FILE LINE...: writes a topology. A line such as 'a:1 b:2' is a link; any other is copied.
+# A link between the lab's Ethernet ports names their interfaces, and its comment the ports.
 # In $RIG_OUT, every host sees the file.
 topology() {
-	local line others='' links=''
+	local line others='' links='' one other
 	for line in "${@:2}"; do
 		if [[ $line =~ ^([a-z]:[1-8])\ ([a-z]:[1-8])$ ]]; then
-			links+="  - [${BASH_REMATCH[1]}, ${BASH_REMATCH[2]}]"$'\n'
+			one=${BASH_REMATCH[1]} other=${BASH_REMATCH[2]}
+			line="[$one, $other]"
+			! is_ethernet "${one^}" ||
+				line="{endpoints: [$(endpoint "${one^}"), $(endpoint "${other^}")], medium: ethernet} # $line"
+			links+="  - $line"$'\n'
 		else
 			others+=$line$'\n'
 		fi
 	done
 	printf '%slinks:\n%s' "$others" "$links" >"$1"
+}
+
+# endpoint PORT: prints it as a topology file spells it.
+endpoint() {
+	local host=${1%:*}
+	if is_ethernet "$1"; then echo "${host,}:$(netdev "$1")"; else echo "${1,}"; fi
 }
 
 # cable_as FILE [WIDTH SPEED]: plugs each link that the file writes as [a:1, b:2], and waits for it.
@@ -26,7 +37,7 @@ cable_as() {
 		cable plug "${BASH_REMATCH[@]:1}" "${@:2}" || return
 	done <"$1"
 	for port in "${plugged[@]}"; do
-		wait_for 60 not port_is "$port" Down || return
+		is_ethernet "$port" || wait_for 60 not port_is "$port" Down || return
 	done
 }
 

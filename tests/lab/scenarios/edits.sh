@@ -1,5 +1,6 @@
 # shellcheck shell=bash
 # Edits drawn from a seed, applied to four hosts under traffic. Some applies are killed halfway.
+# The cables of A are InfiniBand, and the others Ethernet, where a change of mode is one of MTU.
 # For a longer run: scripts/lab --timeout 4000 edits EDITS SEED
 # lab: --systemd --with bird2 --hosts 4 --ports 3 --timeout 900
 # shellcheck source=tests/lab/guest/traffic.sh
@@ -9,6 +10,7 @@ file=$RIG_OUT/mesh.yaml
 pairs=(AB BC AC CD AD BD) # Every pair is cabled, and its link's id is its place here.
 declare -A port_to=([AB]=1 [AC]=2 [AD]=3 [BA]=1 [BC]=2 [BD]=3 [CA]=1 [CB]=2 [CD]=3 [DA]=1 [DB]=2 [DC]=3)
 declare -A mode=([AB]=connected [BC]=connected [AC]=connected) # Of the cables that the file has.
+declare -A ethernet_mtu=([connected]=9000 [datagram]=1500)
 routing=auto longest_gap=0
 
 ends_of() { echo "${1:0:1}:${port_to[$1]} ${1:1}:${port_to[${1:1}${1:0:1}]}"; }
@@ -17,13 +19,15 @@ plug() { cable plug $(ends_of "$1"); }
 has_d() { [[ ${!mode[*]} == *D* ]]; }
 
 write_file() {
-	local i ends members='a: {id: 1}, b: {id: 2}, c: {id: 3}'
+	local i one other settings members='a: {id: 1}, b: {id: 2}, c: {id: 3}'
 	! has_d || members+=', d: {id: 4}'
 	printf '%s\n' "routing: $routing" "hosts: {$members}" links: >"$file"
 	for i in "${!pairs[@]}"; do
 		[[ ${mode[${pairs[i]}]-} ]] || continue
-		ends=$(ends_of "${pairs[i]}") ends=${ends,,}
-		echo "  - {id: $((i + 1)), endpoints: [${ends/ /, }], mode: ${mode[${pairs[i]}]}}" >>"$file"
+		read -r one other < <(ends_of "${pairs[i]}")
+		settings="mode: ${mode[${pairs[i]}]}"
+		! is_ethernet "$one" || settings="medium: ethernet, mtu: ${ethernet_mtu[${mode[${pairs[i]}]}]}"
+		echo "  - {id: $((i + 1)), endpoints: [$(endpoint "$one"), $(endpoint "$other")], $settings}" >>"$file"
 	done
 }
 
@@ -66,11 +70,11 @@ flip_routing() {
 	edit="routing to $routing"
 }
 
-# It changes places with a plug that the file lacks.
+# It changes places with a plug of its medium that the file lacks.
 move_plug() {
 	local host=${1:0:1} spare own=${port_to[$1]}
 	for spare in "${pairs[@]}" ''; do
-		[[ $spare != *$host* || ${mode[$spare]-} ]] || break
+		[[ $spare != *$host* || ${mode[$spare]-} || ${spare//[^A]/} != "${1//[^A]/}" ]] || break
 	done
 	[[ ${mode[$1]-} && $spare ]] || return 0
 	local other=$host${spare/$host/}
@@ -127,9 +131,10 @@ under_traffic() {
 
 set_up() {
 	local pair
+	ethernet plain {B,C,D}:{2,3}
 	each "$RIG_HOSTS" note_state
 	for pair in "${pairs[@]}"; do plug "$pair"; done
-	wait_for 60 omits Down ports >/dev/null
+	wait_for 60 omits '^A.* Down' ports >/dev/null
 	write_file
 	require "apply succeeds" meshctl apply "$file"
 }
@@ -137,7 +142,7 @@ set_up() {
 case_edits() {
 	local edits=${asked[0]:-2} n cable lasting before
 	cable pull A:2
-	wait_for 20 leaves_by A C "$IB0" && wait_for 20 leaves_by C A "$IB1"
+	wait_for 20 leaves_by A C "$IB0" && wait_for 20 leaves_by C A "$(netdev C:2)"
 	unset 'mode[AC]'
 	mode[CD]=connected mode[AD]=connected edit='grow the triangle into a ring'
 	under_traffic 'AB BC'

@@ -3,14 +3,14 @@
 # and scores what status and doctor say. For a longer run, or for chosen faults:
 #   scripts/lab --timeout 6000 truth DRAWS SEED
 #   scripts/lab truth 'pulled A 1, drops_ping C 2' 'loses_2 B 1'
-# An even seed puts the cables in datagram mode.
+# With an even seed all cables are InfiniBand, in datagram mode. Otherwise the one from A to B is in
+# connected mode, and the other two are Ethernet.
 # lab: --systemd --timeout 900
 # shellcheck source=tests/lab/guest/faults.sh
 . "$RIG/guest/faults.sh"
 
 triangle=$RIG_OUT/triangle.yaml
 direct_port=5001 detour_port=5002 mode=connected
-mapfile -t kinds < <(printf '%s\n' "${!fault_kinds[@]}" | sort)
 
 # The scenario's own traffic to the second port takes the detour, whatever becomes of the cables.
 start_server() {
@@ -19,8 +19,16 @@ start_server() {
 }
 
 set_up() {
-	local host modes=(datagram connected)
+	local host kind modes=(datagram connected)
 	[[ ${asked[0]:-} == *' '* ]] || mode=${modes[${asked[1]:-1} % 2]}
+	if [[ $mode == connected ]]; then
+		ethernet plain B:1 C:{1,2} A:2
+	else
+		for kind in "${!fault_kinds[@]}"; do
+			[[ ${fault_kinds[$kind]} != *' eth' ]] || unset "fault_kinds[$kind]"
+		done
+	fi
+	mapfile -t kinds < <(printf '%s\n' "${!fault_kinds[@]}" | sort)
 	ring "$triangle" "mode: $mode"
 	cable_as "$triangle"
 	require "apply succeeds" meshctl apply "$triangle"
@@ -107,16 +115,22 @@ mend() {
 	require "the mesh is calm again" await_calm
 }
 
+# aim_for KIND: anywhere that it fits.
+aim_for() {
+	local hosts=(A B C)
+	until aim "${hosts[RANDOM % 3]}" $((1 + RANDOM % 2)) && fits "$1"; do :; done
+}
+
 # Two faults that handle the same cable would undo each other.
 draw() {
-	local hosts=(A B C) first=${kinds[$1 % ${#kinds[@]}]} second taken=''
-	aim "${hosts[RANDOM % 3]}" $((1 + RANDOM % 2))
+	local first=${kinds[$1 % ${#kinds[@]}]} second taken=''
+	aim_for "$first"
 	drawn="$first $host $port"
 	((RANDOM % 2)) || return 0
 	second=${kinds[RANDOM % ${#kinds[@]}]}
 	[[ ${fault_kinds[$first]} != *plugs* ]] || taken=$link
 	[[ ${fault_kinds[$first]} != *links* ]] || taken=$both_links
-	aim "${hosts[RANDOM % 3]}" $((1 + RANDOM % 2))
+	aim_for "$second"
 	[[ ${fault_kinds[$second]} != *links* ]] || link=$both_links
 	[[ ${fault_kinds[$second]} == *plugs* && $taken == *[${link// /}]* ]] || drawn+=", $second $host $port"
 }

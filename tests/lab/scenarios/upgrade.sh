@@ -123,12 +123,21 @@ move_to() {
 	require "the mesh is calm" await_calm
 }
 
+check_old_host_refuses_ethernet() {
+	ethernet plain {A,B}:3
+	{ cat "$file" && echo '  - {endpoints: [a:eth3, b:eth3], medium: ethernet}'; } >"$RIG_OUT/mixed.yaml"
+	check "an Ethernet link to an old host is refused" exits 1 on A meshctl apply "$RIG_OUT/mixed.yaml"
+	mentions "with the fix" 'b:eth3 .* knows no Ethernet links; upgrade ibmesh there'
+	ethernet none {A,B}:3
+}
+
 case_host_by_host() {
 	check "the packages differ" not runs_release A new
 	start_traffic
 	move_to A new
 	check_reads_the_mesh A
 	check_reads_the_mesh B
+	check_old_host_refuses_ethernet
 	move_to B new
 	move_to C new
 	check_nothing_was_lost
