@@ -35,7 +35,11 @@ std::optional<Hop> first_hop(const Plan& plan, const End& end) {
     if (!port || !port->interface || port->interface->name != egress->second) continue;
     if (!port->interface->carrier) return std::nullopt;
     const auto link = std::ranges::find(plan.links, cable.link.id, &Link::id);
-    return Hop{static_cast<std::size_t>(link - plan.links.begin()), cable.far.host};
+    const auto taken = static_cast<std::size_t>(link - plan.links.begin());
+    const bool shares_the_load = plan.balances && end.report() &&
+                                 end.report()->health == LinkHealth::Steady &&
+                                 are_equal_parallels(*host.plan, taken, *end.place.link);
+    return Hop{shares_the_load ? *end.place.link : taken, cable.far.host};
   }
   return std::nullopt;
 }

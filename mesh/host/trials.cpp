@@ -59,8 +59,9 @@ class Trials {
     const Interface* interface = route ? network_.interface(route->interface_index) : nullptr;
     if (interface && route->source && link_ids_.contains(interface->index)) {
       const int mtu = route->mtu > 0 ? std::min(route->mtu, interface->mtu) : interface->mtu;
-      return add(Trial::Path::Route, link_ids_.at(interface->index), to,
-                 {.address = *to.address, .source = *route->source, .mtu = mtu});
+      const ProbePath path{.address = *to.address, .source = *route->source, .mtu = mtu};
+      add(Trial::Path::Route, link_ids_.at(interface->index), to, path);
+      return add_spread(to, path, route->table);
     }
     // Nothing is sent: whoever answered there would not be on the mesh.
     Trial& trial = off_the_mesh_.emplace_back(Trial{.path = Trial::Path::Route, .host_id = to.id});
@@ -69,6 +70,19 @@ class Trials {
     trial.table = route->table;
     const auto rule = std::ranges::find(network_.rules, route->table, &RoutingRule::table);
     if (rule != network_.rules.end()) trial.priority = rule->priority;
+  }
+
+  // Where flows spread over several cables, one trial would meet only one of them, by chance.
+  void add_spread(const Host& to, ProbePath path, std::uint32_t table) {
+    for (const Route& route : network_.routes) {
+      if (route.table != table || route.destination != Cidr{path.address}) continue;
+      for (const NextHop& hop : route.spread) {
+        const auto link = link_ids_.find(hop.interface_index);
+        if (link == link_ids_.end() || !cables_.contains(link->second)) continue;
+        path.interface_index = hop.interface_index;
+        add(Trial::Path::Route, link->second, to, path);
+      }
+    }
   }
 
   void add_transit(const Transit& transit) {

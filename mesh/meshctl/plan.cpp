@@ -84,6 +84,11 @@ std::string single_points(const Plan& plan) {
                         to_string(plan, link.ends[1]), loss_of(plan, link));
   }
   text = text.empty() ? "No single point of failure.\n" : "Single points of failure:\n" + text;
+  if (plan.balances) {
+    text +=
+        "Flows spread over equal parallel cables. A single flow, and RDMA, keep to one, and gain "
+        "nothing.\n";
+  }
   if (plan.routing == Routing::None) {
     text += "With routing: none, detours are up to your own router.\n";
   }

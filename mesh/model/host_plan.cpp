@@ -23,6 +23,14 @@ std::optional<PortId> ethernet_port_named(const HostPlan& plan, std::string_view
   return std::nullopt;
 }
 
+bool are_equal_parallels(const HostPlan& plan, std::size_t one, std::size_t other) {
+  const Link& first = plan.mesh.links[one];
+  const Link& second = plan.mesh.links[other];
+  return second.touches(first.ends[0].host) && second.touches(first.ends[1].host) &&
+         plan.wiring[one].mode == plan.wiring[other].mode &&
+         plan.wiring[one].mtu == plan.wiring[other].mtu;
+}
+
 bool has_port(const HostPlan& plan, const PortId& port) {
   return std::ranges::count(attachments(plan), port, &Attachment::port) > 0;
 }

@@ -47,6 +47,9 @@ std::vector<Attachment> attachments(const HostPlan& plan);
 // The Ethernet port that a name in the file stood for when the plan was applied.
 std::optional<PortId> ethernet_port_named(const HostPlan& plan, std::string_view spelling);
 
+// Whether `parallel: balance` would have them share the load. They are indexes of links.
+bool are_equal_parallels(const HostPlan& plan, std::size_t one, std::size_t other);
+
 // Whether one of the host's own cables is in that port.
 bool has_port(const HostPlan& plan, const PortId& port);
 

@@ -39,8 +39,11 @@ bool is_ours(const Route& route) {
 
 bool is_ours(const RoutingRule& rule) {
   if (rule.table == RT_TABLE_LOCAL) {
-    return rule.priority == kLocalPriority && !rule.incoming.empty();
+    return (rule.priority == kLocalPriority || rule.priority == kRingLocalPriority) &&
+           !rule.incoming.empty();
   }
+  if (rule.table - kThroughTables < 2) return rule.priority == kThroughPriority;
+  if (rule.table - kReturnTables < 2) return rule.priority == kReturnPriority;
   if (rule.table == kCableTable) return rule.priority == kTransitTable && rule.from;
   return rule.priority == rule.table && (rule.table == kBirdTable || rule.table == kTransitTable);
 }
@@ -48,9 +51,16 @@ bool is_ours(const RoutingRule& rule) {
 std::string to_string(const Route& route, const Network& network) {
   std::string text = route.type == RTN_UNREACHABLE ? "unreachable " : "";
   text += to_string(route.destination);
-  if (route.gateway) text += " via " + to_string(*route.gateway);
-  if (const Interface* interface = network.interface(route.interface_index)) {
-    text += " dev " + printable(interface->name);
+  const auto add_hop = [&](const NextHop& hop) {
+    if (hop.gateway) text += " via " + to_string(*hop.gateway);
+    if (const Interface* interface = network.interface(hop.interface_index)) {
+      text += " dev " + printable(interface->name);
+    }
+  };
+  add_hop({route.interface_index, route.gateway});
+  for (const NextHop& hop : route.spread) {
+    text += " nexthop";
+    add_hop(hop);
   }
   if (route.table != RT_TABLE_MAIN) text += fmt::format(" table {}", route.table);
   if (route.metric != 0) text += fmt::format(" metric {}", route.metric);
@@ -59,13 +69,13 @@ std::string to_string(const Route& route, const Network& network) {
 }
 
 std::string to_string(const RoutingRule& rule) {
-  if (rule.from && rule.to) {
-    return fmt::format("from {} to {} lookup {}", to_string(*rule.from), to_string(*rule.to),
-                       rule.table);
-  }
-  return fmt::format("{} lookup {}",
-                     rule.incoming.empty() ? "from all" : "iif " + printable(rule.incoming),
-                     rule.table);
+  // The rules for a ring are alike but for their places.
+  const bool of_ring = rule.priority < kLocalPriority;
+  std::string text = of_ring ? fmt::format("priority {} ", rule.priority) : "";
+  if (rule.from) text += "from " + to_string(*rule.from) + ' ';
+  if (rule.to) text += "to " + to_string(*rule.to) + ' ';
+  if (!rule.incoming.empty()) text += "iif " + printable(rule.incoming) + ' ';
+  return fmt::format("{}lookup {}", text.empty() ? "from all " : text, rule.table);
 }
 
 std::string lasting_name(const Interface& interface) {

@@ -23,6 +23,12 @@ inline constexpr std::uint32_t kTransitTable = 7701;
 inline constexpr std::uint32_t kHintTable = 7702;   // No rule uses this one.
 inline constexpr std::uint32_t kCableTable = 7703;  // Its rules have the transit rules' priority.
 inline constexpr std::uint32_t kLocalPriority = 7700;  // Of our rules for the local table.
+// A ring's rules come before BIRD's. Each kind of table has two numbers, one for each side.
+inline constexpr std::uint32_t kRingLocalPriority = 7697;
+inline constexpr std::uint32_t kReturnPriority = 7698;
+inline constexpr std::uint32_t kThroughPriority = 7699;
+inline constexpr std::uint32_t kThroughTables = 7704;
+inline constexpr std::uint32_t kReturnTables = 7706;
 
 using Sysctls = std::map<std::string, int>;  // By name under net.ipv4.conf.<interface>.
 
@@ -51,6 +57,13 @@ struct InterfaceAddress {
   auto operator<=>(const InterfaceAddress&) const = default;
 };
 
+struct NextHop {
+  int interface_index = 0;
+  std::optional<Ipv4> gateway;
+
+  auto operator<=>(const NextHop&) const = default;
+};
+
 struct Route {
   std::uint32_t table = RT_TABLE_MAIN;
   Cidr destination;
@@ -64,6 +77,8 @@ struct Route {
   int mtu = 0;  // 0: the interface's.
   bool onlink = false;
   bool partial = false;  // It has more than these members hold, so it could not be put back.
+  std::vector<NextHop>
+      spread;  // Instead of one interface and gateway: each flow takes one of these.
 
   auto operator<=>(const Route&) const = default;
 };
@@ -87,6 +102,7 @@ struct Network {
   bool forwards = false;  // net.ipv4.ip_forward, which ibmesh never sets.
   // The routes of kHintTable. They are kept apart, as no packet takes them.
   std::vector<Route> hints;
+  int hash_policy = 0;  // net.ipv4.fib_multipath_hash_policy
 
   // Null if there is none.
   const Interface* interface(int index) const;

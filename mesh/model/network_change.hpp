@@ -31,6 +31,9 @@ struct SetSysctl {
   std::string name;
   int value;
 };
+struct SetHashPolicy {
+  int value;
+};
 template <typename Entry>
 struct Add {
   Entry entry;
@@ -44,9 +47,10 @@ struct Remove {
 
 using NetworkChange =
     std::variant<change::AddDummy, change::RemoveDummy, change::SetUp, change::SetMode,
-                 change::SetMtu, change::SetSysctl, change::Add<InterfaceAddress>,
-                 change::Remove<InterfaceAddress>, change::Add<Route>, change::Remove<Route>,
-                 change::Add<RoutingRule>, change::Remove<RoutingRule>>;
+                 change::SetMtu, change::SetSysctl, change::SetHashPolicy,
+                 change::Add<InterfaceAddress>, change::Remove<InterfaceAddress>,
+                 change::Add<Route>, change::Remove<Route>, change::Add<RoutingRule>,
+                 change::Remove<RoutingRule>>;
 
 // For std::visit, which then fails to compile when a kind of change is forgotten.
 template <typename... Cases>

@@ -63,6 +63,7 @@ struct Plan {
   Cidr link_network;
   std::string suffix;
   Routing routing = Routing::Static;
+  bool balances = false;  // Flows spread over equal parallel cables, rather than keep to one.
 
   bool operator==(const Plan&) const = default;
 };

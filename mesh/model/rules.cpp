@@ -244,6 +244,10 @@ std::vector<Flaw> shape_flaws(const Plan& plan) {
                                  plan.hosts[parts[i]].name, plan.hosts[parts[0]].name),
                      "add the missing link, or give each separate mesh a file of its own"});
   }
+  if (plan.balances && plan.routing == Routing::None) {
+    flaws.push_back({at_setting("parallel"), "with routing: none there are no routes to balance",
+                     "take one of the two out"});
+  }
   if (flaws.empty() && plan.routing == Routing::Static && automatic_routing(plan) != plan.routing) {
     flaws.push_back({at_setting("routing"), "static routing needs a full mesh or a tree",
                      "use routing: bird, or cable every host to every other"});

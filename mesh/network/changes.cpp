@@ -121,6 +121,10 @@ Changes changes_toward(const DesiredNetwork& desired, const Network& network,
                        const Ledger& ledger) {
   Stages stages;
   change_interfaces(desired, network, ledger, stages);
+  if (const auto found = found_hash_policy(ledger)) {
+    const int policy = desired.hash_policy.value_or(*found);
+    if (policy != network.hash_policy) stages.prepare.emplace_back(change::SetHashPolicy{policy});
+  }
   // BIRD's routes are its own business while it may be running, which is while there is a plan.
   const auto is_own_route = [&](const Route& route) {
     return desired.interfaces.empty() ? is_ours(route) : route.protocol == kRouteProtocol;
@@ -154,6 +158,9 @@ std::string describe(const NetworkChange& change, const Network& network) {
           },
           [&](const SetSysctl& c) {
             return fmt::format("set net.ipv4.conf.{}.{} to {}", name(c.index), c.name, c.value);
+          },
+          [&](const SetHashPolicy& c) {
+            return fmt::format("set net.ipv4.{} to {}", kHashPolicy, c.value);
           },
           [&](const Add<InterfaceAddress>& c) {
             return "add " + to_string(c.entry.cidr) + " to " + name(c.entry.interface_index);

@@ -13,13 +13,15 @@ namespace {
 
 constexpr int kLedgerFormat = 2;
 
-// A reader of format 1 would take an Ethernet port for gone, and leave our changes on it.
+// A reader of format 1 would take an Ethernet port, or the whole host, for an interface that is
+// gone, and leave our changes there.
 int format_for(const Ledger& ledger) {
   const auto is_ethernet = [](const auto& entry) {
     const auto port = parse_port_id(entry.first);
     return port && !port->is_guid();
   };
-  return std::ranges::any_of(ledger, is_ethernet) ? kLedgerFormat : 1;
+  return std::ranges::any_of(ledger, is_ethernet) || ledger.contains(kWholeHost) ? kLedgerFormat
+                                                                                 : 1;
 }
 
 void note(LedgerEntry& entry, const InterfaceSetup& setup, const Interface& interface,
@@ -65,7 +67,14 @@ bool is_restored(const LedgerEntry& entry, const Interface& interface) {
 
 }  // namespace
 
+std::optional<int> found_hash_policy(const Ledger& ledger) {
+  const auto entry = ledger.find(kWholeHost);
+  if (entry == ledger.end() || !entry->second.sysctls.contains(kHashPolicy)) return std::nullopt;
+  return entry->second.sysctls.at(kHashPolicy);
+}
+
 Ledger with_findings(Ledger ledger, const DesiredNetwork& desired, const Network& network) {
+  if (desired.hash_policy) ledger[kWholeHost].sysctls.emplace(kHashPolicy, network.hash_policy);
   for (const Interface& interface : network.interfaces) {
     const auto setup = desired.interfaces.find(lasting_name(interface));
     if (setup == desired.interfaces.end()) continue;
@@ -98,6 +107,9 @@ Ledger without_restored(Ledger ledger, const DesiredNetwork& desired, const Netw
     forget_restored(entry->second, setup == desired.interfaces.end() ? nullptr : &setup->second,
                     interface, network);
     if (!is_restored(entry->second, interface)) unrestored.insert(entry->first);
+  }
+  if (desired.hash_policy || found_hash_policy(ledger) != network.hash_policy) {
+    unrestored.insert(kWholeHost);
   }
   // An interface that is gone took our changes with it.
   std::erase_if(ledger, [&](const auto& entry) {

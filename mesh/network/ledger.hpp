@@ -25,6 +25,13 @@ struct LedgerEntry {
 
 using Ledger = std::map<std::string, LedgerEntry>;  // By lasting name.
 
+// The entry for what belongs to no interface, and its one sysctl.
+inline constexpr const char* kWholeHost = "host";
+inline constexpr const char* kHashPolicy = "fib_multipath_hash_policy";
+
+// The hash policy that was found, if the plan has asked for another.
+std::optional<int> found_hash_policy(const Ledger& ledger);
+
 // With all that `desired` is about to touch for the first time.
 Ledger with_findings(Ledger ledger, const DesiredNetwork& desired, const Network& network);
 

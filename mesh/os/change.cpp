@@ -8,6 +8,7 @@
 
 #include "mesh/os/files.hpp"
 #include "mesh/os/netlink.hpp"
+#include "mesh/os/observe.hpp"
 
 namespace mesh {
 namespace {
@@ -50,6 +51,7 @@ NetlinkRequest route_request(std::uint16_t type, int flags, const Route& route) 
   if (route.mtu != 0) {
     request.put_nested(RTA_METRICS, RTAX_MTU, static_cast<std::uint32_t>(route.mtu));
   }
+  if (!route.spread.empty()) request.put(RTA_MULTIPATH, route.spread);
   return request;
 }
 
@@ -126,6 +128,7 @@ void make_change(const NetworkChange& change, const Network& network) {
             write_attribute("/proc/sys/net/ipv4/conf/" + name(c.index) + "/" + c.name,
                             std::to_string(c.value));
           },
+          [](const SetHashPolicy& c) { write_attribute(kHashPolicyFile, std::to_string(c.value)); },
           [](const Add<InterfaceAddress>& c) { add_address(c.entry); },
           [](const Remove<InterfaceAddress>& c) { remove_address(c.entry); },
           [](const Add<Route>& c) { add_route(c.entry); },

@@ -70,6 +70,19 @@ std::optional<Ipv4> NetlinkAttributes::address(std::uint16_t type) const {
   return Ipv4{ntohl(number(type))};
 }
 
+std::vector<NextHop> NetlinkAttributes::next_hops(std::uint16_t type) const {
+  std::vector<NextHop> hops;
+  for (auto rest = bytes(type); rest.size() >= sizeof(rtnexthop);) {
+    rtnexthop hop{};
+    std::memcpy(&hop, rest.data(), sizeof hop);
+    const auto own = rest.first(std::clamp<std::size_t>(hop.rtnh_len, sizeof hop, rest.size()));
+    hops.push_back(
+        {hop.rtnh_ifindex, NetlinkAttributes(own.subspan(sizeof hop)).address(RTA_GATEWAY)});
+    rest = rest.subspan(own.size());
+  }
+  return hops;
+}
+
 NetlinkRequest::NetlinkRequest(std::uint16_t type, int flags, const void* header,
                                std::size_t size) {
   mnl_nlmsg_put_header(buffer_.data());
@@ -96,6 +109,24 @@ NetlinkRequest& NetlinkRequest::put(std::uint16_t type, const std::string& text)
   if (!mnl_attr_put_strz_check(message(), buffer_.size(), type, text.c_str())) {
     throw std::system_error(std::make_error_code(std::errc::filename_too_long));
   }
+  return *this;
+}
+
+NetlinkRequest& NetlinkRequest::put(std::uint16_t type, const std::vector<NextHop>& hops) {
+  constexpr std::size_t kGatewayBytes = sizeof(nlattr) + sizeof(Ipv4);
+  if (message()->nlmsg_len + sizeof(nlattr) + hops.size() * (sizeof(rtnexthop) + kGatewayBytes) >
+      buffer_.size()) {
+    throw std::system_error(std::make_error_code(std::errc::message_size));
+  }
+  nlattr* const list = open_nest(type);
+  for (const auto& [index, gateway] : hops) {
+    const rtnexthop hop{
+        .rtnh_len = static_cast<std::uint16_t>(sizeof hop + (gateway ? kGatewayBytes : 0)),
+        .rtnh_ifindex = index};
+    std::memcpy(mnl_nlmsg_put_extra_header(message(), sizeof hop), &hop, sizeof hop);
+    if (gateway) put(RTA_GATEWAY, *gateway);
+  }
+  close_nest(list);
   return *this;
 }
 

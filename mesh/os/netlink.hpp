@@ -14,7 +14,7 @@
 #include <string>
 #include <vector>
 
-#include "mesh/base/ipv4.hpp"
+#include "mesh/model/network.hpp"
 
 struct mnl_socket;
 
@@ -37,6 +37,8 @@ class NetlinkAttributes {
   std::vector<NetlinkAttributes> each_nested() const;  // For a list, whose items have one type.
   std::string text(std::uint16_t type) const;
   std::optional<Ipv4> address(std::uint16_t type) const;
+
+  std::vector<NextHop> next_hops(std::uint16_t type) const;
 
   // The `index`th of the numbers that the attribute holds.
   template <typename Number = std::uint32_t>
@@ -70,6 +72,7 @@ class NetlinkRequest {
   NetlinkRequest& put(std::uint16_t type, std::uint32_t number);
   NetlinkRequest& put(std::uint16_t type, Ipv4 address);
   NetlinkRequest& put(std::uint16_t type, const std::string& text);
+  NetlinkRequest& put(std::uint16_t type, const std::vector<NextHop>& hops);
   NetlinkRequest& put_byte(std::uint16_t type, std::uint8_t number);
 
   template <typename Value>
@@ -109,7 +112,7 @@ class NetlinkRequest {
   // False if a change cut into a dump, which must then be made again.
   bool exchange(Reader read, bool last_try = true);
 
-  alignas(nlmsghdr) std::array<char, 256> buffer_{};
+  alignas(nlmsghdr) std::array<char, 1024> buffer_{};
   int bus_ = NETLINK_ROUTE;
 };
 

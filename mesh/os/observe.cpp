@@ -19,7 +19,8 @@
 namespace mesh {
 namespace {
 
-constexpr std::array<std::pair<const char*, std::size_t>, 7> kSysctls = {{
+constexpr std::array<std::pair<const char*, std::size_t>, 8> kSysctls = {{
+    {"accept_local", IPV4_DEVCONF_ACCEPT_LOCAL},
     {"arp_announce", IPV4_DEVCONF_ARP_ANNOUNCE},
     {"arp_filter", IPV4_DEVCONF_ARPFILTER},
     {"arp_ignore", IPV4_DEVCONF_ARP_IGNORE},
@@ -96,11 +97,8 @@ Interface read_and_identify(const ifinfomsg& header, const NetlinkAttributes& at
 std::vector<int> read_default_exits(const rtmsg& header, const NetlinkAttributes& attributes) {
   if (header.rtm_dst_len != 0) return {};
   std::vector<int> exits{attributes.number<int>(RTA_OIF)};
-  for (auto hops = attributes.bytes(RTA_MULTIPATH); hops.size() >= sizeof(rtnexthop);) {
-    rtnexthop hop{};
-    std::memcpy(&hop, hops.data(), sizeof hop);
-    exits.push_back(hop.rtnh_ifindex);
-    hops = hops.subspan(std::clamp<std::size_t>(hop.rtnh_len, sizeof hop, hops.size()));
+  for (const NextHop& hop : attributes.next_hops(RTA_MULTIPATH)) {
+    exits.push_back(hop.interface_index);
   }
   return exits;
 }
@@ -116,8 +114,9 @@ InterfaceAddress read_address(const ifaddrmsg& header, const NetlinkAttributes& 
 Route read_route(const rtmsg& header, const NetlinkAttributes& attributes) {
   const auto metrics = attributes.nested(RTA_METRICS);
   const auto has = [&](std::uint16_t type) { return attributes.has(type); };
-  constexpr std::array<std::uint16_t, 5> kUnheld = {RTA_MULTIPATH, RTA_VIA, RTA_ENCAP, RTA_FLOW,
-                                                    RTA_NH_ID};
+  constexpr std::array<std::uint16_t, 4> kUnheld = {RTA_VIA, RTA_ENCAP, RTA_FLOW, RTA_NH_ID};
+  // Another's next hops may have weights, and the record of a take-over holds none.
+  const bool has_foreign_hops = has(RTA_MULTIPATH) && header.rtm_protocol != kRouteProtocol;
   return {.table = attributes.number(RTA_TABLE),
           .destination = {attributes.address(RTA_DST).value_or(Ipv4{}), header.rtm_dst_len},
           .metric = attributes.number(RTA_PRIORITY),
@@ -129,8 +128,9 @@ Route read_route(const rtmsg& header, const NetlinkAttributes& attributes) {
           .source = attributes.address(RTA_PREFSRC),
           .mtu = metrics.number<int>(RTAX_MTU),
           .onlink = (header.rtm_flags & RTNH_F_ONLINK) != 0,
-          .partial = header.rtm_tos != 0 || std::ranges::any_of(kUnheld, has) ||
-                     metrics.size() > (metrics.has(RTAX_MTU) ? 1U : 0U)};
+          .partial = header.rtm_tos != 0 || has_foreign_hops || std::ranges::any_of(kUnheld, has) ||
+                     metrics.size() > (metrics.has(RTAX_MTU) ? 1U : 0U),
+          .spread = attributes.next_hops(RTA_MULTIPATH)};
 }
 
 RoutingRule read_rule(const fib_rule_hdr& /*header*/, const NetlinkAttributes& attributes) {
@@ -190,6 +190,7 @@ Network observe_network(WhichRoutes which) {
     interface.mode = parse_mode(read_attribute("/sys/class/net/" + interface.name + "/mode"))
                          .value_or(Mode::Datagram);
   }
+  network.hash_policy = parse_number<int>(read_attribute(kHashPolicyFile)).value_or(0);
   const auto is_hint = [](const Route& route) { return route.table == kHintTable; };
   std::ranges::copy_if(network.routes, std::back_inserter(network.hints), is_hint);
   std::erase_if(network.routes, is_hint);

@@ -11,6 +11,8 @@
 
 namespace mesh {
 
+inline constexpr const char* kHashPolicyFile = "/proc/sys/net/ipv4/fib_multipath_hash_policy";
+
 // The kernel's table of local addresses is left out.
 Network observe_network(WhichRoutes which = WhichRoutes::All);
 

@@ -19,7 +19,8 @@ namespace {
 
 using Json = nlohmann::json;
 
-// Format 2 has Ethernet links. A plan with none is written in format 1, which every release reads.
+// Format 2 has Ethernet links and balancing. A plan with neither is written in format 1, which
+// every release reads.
 constexpr int kPlanFormat = 2;
 
 Json text_or_null(const auto& value) { return value ? Json(to_string(*value)) : Json(); }
@@ -40,8 +41,9 @@ Json encode(const Link& link, const Wiring& wiring, std::size_t side) {
             {"port", end.port},
             {"address", to_string(end.address)},
             {port_key(link), text_or_null(wiring.ports[side])}};
-  if (link.infiniband())
+  if (link.infiniband()) {
     json["lid"] = link.subnet() ? Json(link.subnet()->lids[side].value()) : Json();
+  }
   return json;
 }
 
@@ -203,13 +205,14 @@ void check_invariants(const HostPlan& plan) {
 
 std::string encode_host_plan(const HostPlan& plan) {
   const Plan& mesh = plan.mesh;
-  Json json{{"format", has_ethernet(mesh) ? kPlanFormat : 1},
+  Json json{{"format", has_ethernet(mesh) || mesh.balances ? kPlanFormat : 1},
             {"digest", plan.digest},
             {"self", plan.self},
             {"host_network", to_string(mesh.host_network)},
             {"link_network", to_string(mesh.link_network)},
             {"suffix", mesh.suffix},
             {"routing", to_string(mesh.routing)}};
+  if (mesh.balances) json["balances"] = true;
   for (const Host& host : mesh.hosts) json["hosts"].push_back(encode(host));
   for (std::size_t i = 0; i < mesh.links.size(); ++i) {
     json["links"].push_back(encode(mesh.links[i], plan.wiring[i]));
@@ -235,6 +238,7 @@ HostPlan decode_host_plan(std::string_view text) {
   mesh.link_network = Field(json, "link_network").network();
   mesh.suffix = Field(json, "suffix").text(is_suffix);
   mesh.routing = Field(json, "routing").parsed(parse_routing);
+  mesh.balances = json.contains("balances") && Field(json, "balances").truth();
   const Field hosts{json, "hosts"};
   for (const Json& host : hosts.list(2, kMaxHosts)) mesh.hosts.push_back(decode_host(host));
   plan.self = Field(json, "self").index(mesh.hosts);

@@ -6,12 +6,12 @@
 #include <vector>
 
 #include "mesh/model/network.hpp"
+#include "mesh/routing/ring.hpp"
 #include "mesh/routing/routes.hpp"
 
 namespace mesh {
 namespace {
 
-constexpr int kTrustedCost = 1;
 constexpr int kDemotedCost = 10000;  // Above that of any path over trusted cables.
 
 // Beside another BIRD or FRR: the kernel table is private, BFD binds its own addresses only, and
@@ -79,13 +79,14 @@ std::string wanted_prefixes(const HostPlan& plan) {
 
 std::string bird_config(const HostPlan& plan, const std::set<int>& trusted) {
   const std::string self = to_string(*plan.mesh.hosts[plan.self].address);
+  const std::map<int, int> costs = link_costs(plan);
   std::string area = fmt::format("    stubnet {}/32;\n", self);
   for (const Attachment& cable : attachments(plan)) {
     const std::string near = to_string(cable.near.address.address);
     area += fmt::format("    stubnet {}/32;\n", near);
     if (!carries_transit(plan.mesh, cable.link)) continue;
     area += fmt::format(kInterface, near,
-                        trusted.contains(cable.link.id) ? kTrustedCost : kDemotedCost);
+                        trusted.contains(cable.link.id) ? costs.at(cable.link.id) : kDemotedCost);
   }
   // OSPF does not say which cables a path crosses, so each must suit the smallest.
   const int mtu = smallest_mtu(plan).value_or(std::numeric_limits<std::uint16_t>::max());

@@ -2,7 +2,9 @@
 
 #include <algorithm>
 
+#include "mesh/routing/exits.hpp"
 #include "mesh/routing/pins.hpp"
+#include "mesh/routing/ring.hpp"
 #include "mesh/routing/routes.hpp"
 
 namespace mesh {
@@ -18,18 +20,9 @@ const Sysctls kRoutedSysctls = {
     {"rp_filter", 2},  // Detoured packets come in by another cable than the replies leave by.
 };
 
-// One of the host's cables whose interface can hold routes.
-struct Exit {
-  int interface_index = 0;
-  Cidr near;
-  Ipv4 far{};
-  int mtu = 0;
-  bool trusted = false;
-
-  std::uint32_t metric(std::uint32_t base) const { return trusted ? base : base + kDemotion; }
-};
-
-using Exits = std::map<int, Exit>;  // By link id.
+// By default the kernel hashes addresses alone, and all flows between two hosts take one cable.
+constexpr int kHashByPorts = 1;
+constexpr int kHashByChosenFields = 3;  // Whoever set that knows what they want.
 
 bool is_addressed(const Interface* interface, Cidr address, const Network& network) {
   return interface != nullptr && network.has({interface->index, address});
@@ -43,23 +36,6 @@ RoutingRule transit_rule(const Interface& interface) {
 // all that comes for the host itself.
 RoutingRule local_rule(const Interface& interface) {
   return {kLocalPriority, RT_TABLE_LOCAL, interface.name};
-}
-
-// Every address of the mesh lies in one of these.
-std::set<Cidr> mesh_networks(const Plan& plan) {
-  std::set<Cidr> networks{plan.host_network, plan.link_network};
-  const auto cover = [&](Cidr cidr) {
-    if (!plan.host_network.contains(cidr.address) && !plan.link_network.contains(cidr.address)) {
-      networks.insert(cidr.network());
-    }
-  };
-  for (const Host& host : plan.hosts) {
-    if (host.managed()) cover({*host.address});
-  }
-  for (const Link& link : plan.links) {
-    for (const Endpoint& end : link.ends) cover(end.address);
-  }
-  return networks;
 }
 
 void add_fences(const Plan& plan, const Network& network, std::vector<Route>& routes) {
@@ -96,33 +72,61 @@ Route route_by(const Way& way, const Exit& exit, bool to_neighbour) {
           .mtu = way.mtu < exit.mtu ? way.mtu : 0};
 }
 
+// Over the trusted cables that are equal to the best. The routes over each alone stay behind it.
+std::optional<Route> balanced_route(const HostPlan& plan, const Destination& destination,
+                                    const Exits& exits) {
+  if (!plan.mesh.balances) return std::nullopt;
+  Route balanced;
+  std::vector<NextHop> spread;
+  std::optional<std::size_t> best;
+  for (const Way& way : destination.ways) {
+    const auto exit = exits.find(plan.mesh.links[way.link].id);
+    if (way.detour() || exit == exits.end() || !exit->second.trusted) continue;
+    if (!best) best = way.link;
+    if (!are_equal_parallels(plan, *best, way.link)) continue;
+    balanced = route_by(way, exit->second, way.next_host == destination.host);
+    spread.push_back(
+        {std::exchange(balanced.interface_index, 0), std::exchange(balanced.gateway, {})});
+  }
+  if (spread.size() < 2) return std::nullopt;
+  balanced.metric = kBalanceMetric;
+  balanced.spread = std::move(spread);
+  return balanced;
+}
+
 void add_host_routes(const HostPlan& plan, const Exits& exits, std::optional<Ipv4> source,
                      std::vector<Route>& routes) {
   // A cable's ends never detour each other's address on it: that is where RDMA connects to.
   std::set<Ipv4> on_own_cables;
   for (const Attachment& cable : attachments(plan)) on_own_cables.insert(cable.far.address.address);
 
+  const auto add_way = [&](const Destination& destination, const Route& shape, bool is_detour) {
+    const auto add = [&](std::uint32_t table, Ipv4 address, std::optional<Ipv4> from) {
+      Route& route = routes.emplace_back(shape);
+      route.table = table;
+      route.destination = {address};
+      route.source = from;
+    };
+    for (const Ipv4 address : destination.addresses) {
+      // Forwarded packets take no detour, so they cannot loop.
+      if (!is_detour) add(kTransitTable, address, std::nullopt);
+      if (!source || on_own_cables.contains(address)) continue;
+      add(RT_TABLE_MAIN, address, source);
+      // BIRD's table is read first. There a trusted cable outranks whatever BIRD says.
+      if (plan.mesh.routing == Routing::Bird && shape.metric < kDemotion) {
+        add(kBirdTable, address, source);
+      }
+    }
+  };
   for (const Destination& destination : destinations(plan)) {
     for (const Way& way : destination.ways) {
       const auto exit = exits.find(plan.mesh.links[way.link].id);
       if (exit == exits.end()) continue;
-      const Route shape = route_by(way, exit->second, way.next_host == destination.host);
-      const auto add = [&](std::uint32_t table, Ipv4 address, std::optional<Ipv4> from) {
-        Route& route = routes.emplace_back(shape);
-        route.table = table;
-        route.destination = {address};
-        route.source = from;
-      };
-      for (const Ipv4 address : destination.addresses) {
-        // Forwarded packets take no detour, so they cannot loop.
-        if (!way.detour()) add(kTransitTable, address, std::nullopt);
-        if (!source || on_own_cables.contains(address)) continue;
-        add(RT_TABLE_MAIN, address, source);
-        // BIRD's table is read first. There a trusted cable outranks whatever BIRD says.
-        if (plan.mesh.routing == Routing::Bird && exit->second.trusted) {
-          add(kBirdTable, address, source);
-        }
-      }
+      add_way(destination, route_by(way, exit->second, way.next_host == destination.host),
+              way.detour());
+    }
+    if (const auto route = balanced_route(plan, destination, exits)) {
+      add_way(destination, *route, false);
     }
   }
 }
@@ -140,6 +144,12 @@ std::vector<int> parallels_of(const Attachment& cable, const HostPlan& plan) {
   return ids;
 }
 
+bool has_parallels(const HostPlan& plan) {
+  return std::ranges::any_of(attachments(plan), [&](const Attachment& cable) {
+    return !parallels_of(cable, plan).empty();
+  });
+}
+
 // Answers to probes must stay on their cable, or a cable that fails one way would pass for sound.
 RoutingRule cable_rule(const Attachment& cable) {
   return {kTransitTable, kCableTable, "", cable.near.address.address, cable.far.address.address};
@@ -149,8 +159,7 @@ RoutingRule cable_rule(const Attachment& cable) {
 // the far end of a failed cable can take a parallel one. It then comes from that cable's address,
 // which the far end needs to accept it. Only a dead cable is left: a server that listens on that
 // one address refuses what comes by another device.
-void add_stand_in_routes(const HostPlan& plan, const Exits& exits, const std::set<int>& dead,
-                         std::vector<Route>& routes) {
+void add_stand_in_routes(const HostPlan& plan, const Exits& exits, std::vector<Route>& routes) {
   for (const Attachment& cable : attachments(plan)) {
     std::vector<int> ids = parallels_of(cable, plan);
     if (ids.empty()) continue;
@@ -161,7 +170,7 @@ void add_stand_in_routes(const HostPlan& plan, const Exits& exits, const std::se
       const auto exit = exits.find(ids[rank]);
       if (exit == exits.end()) continue;
       Route route{.destination = {cable.far.address.address},
-                  .metric = kShortestMetric + rank + (dead.contains(ids[rank]) ? kDemotion : 0),
+                  .metric = kShortestMetric + rank + (exit->second.dead ? kDemotion : 0),
                   .scope = RT_SCOPE_LINK,
                   .interface_index = exit->second.interface_index,
                   .source = exit->second.near.address};
@@ -174,15 +183,20 @@ void add_stand_in_routes(const HostPlan& plan, const Exits& exits, const std::se
   }
 }
 
-std::vector<Route> desired_routes(const HostPlan& plan, const Network& network,
-                                  const std::set<int>& trusted, const std::set<int>& dead) {
+std::vector<Route> desired_routes(const HostPlan& plan, const std::optional<Ring>& ring,
+                                  const Network& network, const std::set<int>& trusted,
+                                  const std::set<int>& dead) {
   std::vector<Route> routes;
   Exits exits;
   for (const Attachment& cable : attachments(plan)) {
     const Interface* interface = network.interface(cable.port);
     if (!is_addressed(interface, cable.near.address, network) || !interface->up) continue;
-    const Exit exit{interface->index, cable.near.address, cable.far.address.address,
-                    cable.wiring.mtu, trusted.contains(cable.link.id)};
+    const Exit exit{interface->index,
+                    cable.near.address,
+                    cable.far.address.address,
+                    cable.wiring.mtu,
+                    trusted.contains(cable.link.id),
+                    dead.contains(cable.link.id)};
     exits[cable.link.id] = exit;
     // Pins are for `apply` to make and remove, unless their cable fails.
     std::ranges::copy_if(network.routes, std::back_inserter(routes), [&](const Route& route) {
@@ -198,7 +212,8 @@ std::vector<Route> desired_routes(const HostPlan& plan, const Network& network,
   auto source = plan.mesh.hosts[plan.self].address;
   if (!is_addressed(network.dummy(), {*source}, network)) source.reset();
   add_host_routes(plan, exits, source, routes);
-  add_stand_in_routes(plan, exits, dead, routes);
+  add_stand_in_routes(plan, exits, routes);
+  if (ring) std::ranges::move(ring_routes(plan, *ring, exits, source), std::back_inserter(routes));
   add_fences(plan.mesh, network, routes);
   if (source) add_unused_network_route(plan.mesh, *network.dummy(), *source, routes);
   std::ranges::sort(routes);
@@ -234,7 +249,13 @@ InterfaceSetup dummy_setup(const HostPlan& plan, const Interface* dummy) {
 DesiredNetwork desired_network(const HostPlan& plan, const Network& network,
                                const std::set<int>& trusted, const std::set<int>& dead) {
   const bool routed = plan.mesh.routing != Routing::None;
+  const std::optional<Ring> ring = ring_of(plan);
   DesiredNetwork desired;
+  if (ring) desired.rules = ring_rules(plan, *ring, network);
+  if (plan.mesh.balances && has_parallels(plan)) {
+    desired.hash_policy =
+        network.hash_policy == kHashByChosenFields ? kHashByChosenFields : kHashByPorts;
+  }
   desired.interfaces[kDummyName] = dummy_setup(plan, network.dummy());
   for (const Attachment& cable : attachments(plan)) {
     InterfaceSetup& setup = desired.interfaces[to_string(cable.port)];
@@ -245,6 +266,7 @@ DesiredNetwork desired_network(const HostPlan& plan, const Network& network,
     const Interface* interface = network.interface(cable.port);
     if (!routed || interface == nullptr || !carries_transit(plan.mesh, cable.link)) continue;
     setup.sysctls.insert(kRoutedSysctls.begin(), kRoutedSysctls.end());
+    if (ring) setup.sysctls["accept_local"] = 1;  // The host's own packets may be sent back to it.
     const RoutingRule rule = transit_rule(*interface);
     desired.rules.insert(desired.rules.end(), {local_rule(*interface), rule});
     if (!parallels_of(cable, plan).empty()) desired.rules.push_back(cable_rule(cable));
@@ -253,7 +275,7 @@ DesiredNetwork desired_network(const HostPlan& plan, const Network& network,
   if (plan.mesh.routing == Routing::Bird) desired.rules.push_back({kBirdTable, kBirdTable});
   std::ranges::sort(desired.rules);
   if (routed) {
-    desired.routes = desired_routes(plan, network, trusted, dead);
+    desired.routes = desired_routes(plan, ring, network, trusted, dead);
     desired.hints = desired_hints(plan, network.dummy());
   }
   return desired;
@@ -263,8 +285,8 @@ bool is_in_use(const Attachment& cable, const Network& network) {
   const Interface* interface = network.interface(cable.port);
   if (!is_addressed(interface, cable.near.address, network) || !interface->carrier) return false;
   return std::ranges::none_of(network.routes, [&](const Route& route) {
-    return route.protocol == kRouteProtocol && route.interface_index == interface->index &&
-           route.metric >= kDemotion;
+    return route.protocol == kRouteProtocol && route.table == RT_TABLE_MAIN &&
+           route.interface_index == interface->index && route.metric >= kDemotion;
   });
 }
 

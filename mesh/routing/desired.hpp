@@ -27,6 +27,7 @@ struct DesiredNetwork {
   std::vector<Route> routes;
   std::vector<RoutingRule> rules;
   std::vector<Route> hints;
+  std::optional<int> hash_policy;
 };
 
 // `trusted` holds the ids of the links whose routes are not demoted. Of the others, `dead` holds

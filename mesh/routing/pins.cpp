@@ -20,14 +20,16 @@ std::vector<Route> routes_of(const Pin& pin, const HostPlan& plan, const Network
   std::vector<Route> routes;
   for (const Ipv4 address : pin.addresses) {
     const bool is_near = owner_of(address, plan.mesh) == cable->far.host;
-    Route route{.table = kTransitTable,
-                .destination = {address},
+    Route route{.destination = {address},
                 .metric = kPinMetric,
                 .scope = static_cast<std::uint8_t>(is_near ? RT_SCOPE_LINK : RT_SCOPE_UNIVERSE),
                 .interface_index = exit->index,
                 .gateway = is_near ? std::nullopt : std::optional(cable->far.address.address),
                 .mtu = pin.mtu < cable->wiring.mtu ? pin.mtu : 0};
-    routes.push_back(route);
+    for (const std::uint32_t table : {kTransitTable, kThroughTables, kThroughTables + 1}) {
+      route.table = table;
+      routes.push_back(route);
+    }
     const auto ends_there = [&](const Attachment& own) {
       return own.far.address.address == address;
     };

@@ -77,6 +77,8 @@ std::optional<Onward> detour(const HostPlan& plan, const std::vector<Neighbours>
   return best;
 }
 
+}  // namespace
+
 std::vector<std::vector<Ipv4>> addresses_by_host(const Plan& plan) {
   std::vector<std::vector<Ipv4>> addresses(plan.hosts.size());
   for (std::size_t i = 0; i < plan.hosts.size(); ++i) {
@@ -88,7 +90,21 @@ std::vector<std::vector<Ipv4>> addresses_by_host(const Plan& plan) {
   return addresses;
 }
 
-}  // namespace
+std::set<Cidr> mesh_networks(const Plan& plan) {
+  std::set<Cidr> networks{plan.host_network, plan.link_network};
+  const auto cover = [&](Cidr cidr) {
+    if (!plan.host_network.contains(cidr.address) && !plan.link_network.contains(cidr.address)) {
+      networks.insert(cidr.network());
+    }
+  };
+  for (const Host& host : plan.hosts) {
+    if (host.managed()) cover({*host.address});
+  }
+  for (const Link& link : plan.links) {
+    for (const Endpoint& end : link.ends) cover(end.address);
+  }
+  return networks;
+}
 
 std::vector<Destination> destinations(const HostPlan& plan) {
   if (plan.mesh.routing == Routing::None) return {};

@@ -4,6 +4,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <optional>
+#include <set>
 #include <vector>
 
 #include "mesh/model/host_plan.hpp"
@@ -12,10 +13,12 @@ namespace mesh {
 
 // The kernel takes the lowest metric that has carrier. Parallel cables add their rank to it.
 inline constexpr std::uint32_t kPinMetric = 500;
+inline constexpr std::uint32_t kBalanceMetric = 900;
 inline constexpr std::uint32_t kShortestMetric = 1000;
 inline constexpr std::uint32_t kDetourMetric = 2000;
 inline constexpr std::uint32_t kBirdMetric = 3000;
-inline constexpr std::uint32_t kDemotion = 10000;  // Added while a cable is not trusted.
+inline constexpr std::uint32_t kDemotion = 10000;        // Added while a cable is not trusted.
+inline constexpr std::uint32_t kTurnBackMetric = 15000;  // On a ring, behind any cable that lives.
 inline constexpr std::uint32_t kUnreachableMetric = 20000;
 inline constexpr std::uint32_t kUnusedMetric = kUnreachableMetric + 1;
 
@@ -34,6 +37,12 @@ struct Destination {
   std::vector<Ipv4> addresses;  // Its host address, then its address on each of its cables.
   std::vector<Way> ways;        // Best first.
 };
+
+// For each host: its host address if it has one, then its address on each of its cables.
+std::vector<std::vector<Ipv4>> addresses_by_host(const Plan& plan);
+
+// Every address of the mesh lies in one of these.
+std::set<Cidr> mesh_networks(const Plan& plan);
 
 // Every managed host that meshd itself routes to: all with `static`, the neighbours with `bird`.
 std::vector<Destination> destinations(const HostPlan& plan);

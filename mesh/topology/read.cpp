@@ -35,7 +35,7 @@ Fields top_fields(const Value& root, Problems& problems) {
   return {root.line,
           std::move(top),
           {"version", "hosts", "links", "host_network", "link_network", "suffix", "medium", "mode",
-           "mtu", "routing", "subnet_prefix"},
+           "mtu", "routing", "parallel", "subnet_prefix"},
           problems};
 }
 
@@ -97,6 +97,7 @@ class Reader {
     medium_ = get_or(top_, "medium", kMedium, Medium{}, stand_in_medium_);
     mode_ = top_.get("mode", kMode).value_or(std::nullopt);
     mtu_ = top_.get("mtu", kMtu).value_or(std::nullopt);
+    plan_.balances = top_.get("parallel", kBalance).value_or(false);
     per_link_prefix_ = top_.get("subnet_prefix", kPerLinkPrefix).value_or(false);
   }
 

@@ -66,6 +66,12 @@ std::optional<bool> parse_per_link(std::string_view text) {
   return word == "per-link";
 }
 
+std::optional<bool> parse_balance(std::string_view text) {
+  const std::string word = lower_case(text);
+  if (word != "balance" && word != "standby") return std::nullopt;
+  return word == "balance";
+}
+
 std::optional<bool> parse_external(std::string_view text) {
   if (lower_case(text) != "external") return std::nullopt;
   return true;
@@ -88,6 +94,7 @@ const Scalar<OrAuto<int>> kMtu{parse_or_auto<int, parse_between<kMinMtu, kMaxCon
 const Scalar<OrAuto<Routing>> kRouting{parse_or_auto<Routing, parse_routing>,
                                        "auto, static, bird or none"};
 const Scalar<bool> kPerLinkPrefix{parse_per_link, "default or per-link"};
+const Scalar<bool> kBalance{parse_balance, "standby or balance"};
 
 const Scalar<int> kHostId{parse_between<1, kMaxHostId>, "a whole number from 1 to 65535"};
 const Scalar<Ipv4> kHostAddress{parse_host_address,

@@ -72,6 +72,7 @@ std::string write_topology(const Plan& plan) {
   if (shared.mode) set("mode", to_string(*shared.mode));
   if (shared.mtu) set("mtu", *shared.mtu);
   if (plan.routing != automatic_routing(plan)) set("routing", to_string(plan.routing));
+  if (plan.balances) set("parallel", "balance");
   if (std::ranges::any_of(plan.links, has_own_prefix)) set("subnet_prefix", "per-link");
   text += "hosts:\n";
   for (const Host& host : plan.hosts) text += write_host(plan, host);

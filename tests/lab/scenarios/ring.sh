@@ -91,6 +91,40 @@ case_silent_with_only_bfd_to_tell() {
 	each "C D" on systemctl start meshd
 }
 
+all_shortest() {
+	local pair
+	for pair in AC BD CE DA EB; do
+		leaves_by "${pair:0:1}" "${pair:1}" "$IB0" && leaves_by "${pair:1}" "${pair:0:1}" "$IB1" || return
+	done
+}
+
+# BIRD is frozen, so the hosts have only the routes that were worked out beforehand.
+case_local_repair() {
+	local before
+	require "BIRD knows of no failure" wait_for 60 all_shortest
+	each "$RIG_HOSTS" on systemctl kill --signal STOP ibmesh-bird
+	cable loss B:1 100
+	check "the neighbours of a dead cable mend it" wait_for 10 pings B -W1 c-ib
+	check "for every pair" each "$RIG_HOSTS" pings_all
+	cable loss B:2 100
+	require "A finds B dead too" wait_for 10 link_is A 1 silent
+	check "the others go round a dead host" pings A c-ib d-ib e-ib
+	before=$(forwarded D)
+	check "a packet for it is lost" not pings E -W1 b-ib
+	check "and goes there and back but once" test $(($(forwarded D) - before)) -le 2
+	each "$RIG_HOSTS" on systemctl kill --signal CONT ibmesh-bird
+}
+
+case_meshd_restarts() {
+	require "BIRD knows of no failure" wait_for 60 all_shortest
+	ping_start transit A c-ib
+	on B systemctl restart meshd
+	sleep 2
+	ping_stop transit
+	expect "traffic through that host loses nothing" 0 echo "$ping_lost"
+	check "and stays where it was" all_shortest
+}
+
 case_host_crashes() {
 	stream_start 5000 A C c-ib 200
 	host_crash B

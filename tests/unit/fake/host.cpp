@@ -10,7 +10,8 @@
 namespace mesh::fake {
 namespace {
 
-const Sysctls kFreshSysctls = {{"arp_announce", 0},        {"arp_ignore", 0},
+const Sysctls kFreshSysctls = {{"accept_local", 0},        {"arp_filter", 0},
+                               {"arp_announce", 0},        {"arp_ignore", 0},
                                {"forwarding", 0},          {"rp_filter", 1},
                                {"promote_secondaries", 0}, {"ignore_routes_with_linkdown", 0}};
 
@@ -170,6 +171,7 @@ void Host::make(const NetworkChange& change) {
           },
           [&](const SetMtu& c) { interface(c.index).mtu = c.mtu; },
           [&](const SetSysctl& c) { interface(c.index).sysctls.at(c.name) = c.value; },
+          [&](const SetHashPolicy& c) { network.hash_policy = c.value; },
           [&](const Add<InterfaceAddress>& c) { insert(network.addresses, c.entry); },
           [&](const Remove<InterfaceAddress>& c) { std::erase(network.addresses, c.entry); },
           [&](const Add<Route>& c) { insert(list_of(c.entry), c.entry); },

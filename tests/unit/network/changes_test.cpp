@@ -241,7 +241,7 @@ TEST(BirdConfig, ImportsPlannedPrefixesButNotThoseOfItsOwnCables) {
                                 "      10.77.0.4/32,\n      10.77.16.5/32,\n      10.77.16.6/32,\n"
                                 "      10.77.16.9/32,\n      10.77.16.10/32];"));
   EXPECT_THAT(config, HasSubstr("krt_prefsrc = 10.77.0.1; krt_mtu = 2044;"));
-  EXPECT_THAT(config, HasSubstr("10.77.16.1/32 {\n      type ptp; cost 1;"));
+  EXPECT_THAT(config, HasSubstr("10.77.16.1/32 {\n      type ptp; cost 3;"));
   EXPECT_THAT(config, HasSubstr("10.77.16.14/32 {\n      type ptp; cost 10000;"));
 }
 

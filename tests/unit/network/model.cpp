@@ -81,7 +81,7 @@ const Route* Machine::look_up(Ipv4 address, int incoming, std::optional<Ipv4> so
   const Interface* const entry = network.interface(incoming);
   for (const RoutingRule& rule : network.rules) {
     if (!rule.incoming.empty() && (entry == nullptr || entry->name != rule.incoming)) continue;
-    if (rule.from && (rule.from != source || rule.to != address)) continue;
+    if ((rule.from && rule.from != source) || (rule.to && rule.to != address)) continue;
     if (const Route* route = look_up_in(rule.table, address)) return route;
   }
   return look_up_in(RT_TABLE_MAIN, address);

@@ -1,0 +1,175 @@
+#include "mesh/routing/ring.hpp"
+
+#include <algorithm>
+#include <map>
+#include <set>
+
+namespace mesh {
+namespace {
+
+using Cables = std::map<std::size_t, std::set<int>>;  // Link ids, by the host at their far end.
+
+// By host. Empty if the mesh is no ring.
+std::vector<Cables> ring_cables(const Plan& plan) {
+  if (plan.routing != Routing::Bird) return {};
+  std::vector<Cables> cables(plan.hosts.size());
+  for (const Link& link : plan.links) {
+    if (!carries_transit(plan, link)) continue;
+    for (const Endpoint& end : link.ends) {
+      cables[end.host][link.across_from(end.host)].insert(link.id);
+    }
+  }
+  for (std::size_t host = 0; host < cables.size(); ++host) {
+    if (plan.hosts[host].managed() && cables[host].size() != 2) return {};
+  }
+  return cables;
+}
+
+// Each other host in its turn, with the cost of getting there.
+std::vector<std::pair<std::size_t, int>> walk_round(const std::vector<Cables>& cables,
+                                                    const std::map<int, int>& costs,
+                                                    std::size_t self, std::size_t neighbour) {
+  std::vector<std::pair<std::size_t, int>> steps;
+  int cost = 0;
+  for (std::size_t last = self, host = neighbour; host != self;) {
+    cost += costs.at(*cables[last].at(host).begin());
+    steps.emplace_back(host, cost);
+    const std::size_t one = cables[host].begin()->first;
+    const std::size_t next = one == last ? cables[host].rbegin()->first : one;
+    last = std::exchange(host, next);
+  }
+  return steps;
+}
+
+// With their links' ids.
+std::vector<std::pair<PortId, int>> ports_in_transit(const HostPlan& plan) {
+  std::vector<std::pair<PortId, int>> ports;
+  for (const Attachment& cable : attachments(plan)) {
+    if (carries_transit(plan.mesh, cable.link)) ports.emplace_back(cable.port, cable.link.id);
+  }
+  return ports;
+}
+
+// A route to no destination yet, by each of that side's cables that may carry anything.
+std::vector<Route> ways_by(const RingSide& side, const Exits& exits, std::uint32_t table,
+                           std::uint32_t metric) {
+  std::vector<Route> ways;
+  for (const int id : side.link_ids) {
+    const auto exit = exits.find(id);
+    if (exit != exits.end() && !exit->second.dead) {
+      ways.push_back({.table = table,
+                      .metric = exit->second.metric(metric),
+                      .interface_index = exit->second.interface_index,
+                      .gateway = exit->second.far});
+    }
+    ++metric;
+  }
+  return ways;
+}
+
+void add_to_each(std::vector<Route> ways, const std::set<Cidr>& targets,
+                 std::vector<Route>& routes) {
+  for (const Cidr target : targets) {
+    for (Route& way : ways) {
+      way.destination = target;
+      routes.push_back(way);
+    }
+  }
+}
+
+// But for those on this host's own cables, which take no detour.
+std::set<Cidr> addresses_of(const std::vector<std::size_t>& hosts, const HostPlan& plan) {
+  const auto by_host = addresses_by_host(plan.mesh);
+  std::set<Cidr> addresses;
+  for (const std::size_t host : hosts) {
+    for (const Ipv4 address : by_host[host]) addresses.insert({address});
+  }
+  for (const Attachment& cable : attachments(plan)) addresses.erase({cable.far.address.address});
+  return addresses;
+}
+
+}  // namespace
+
+std::map<int, int> link_costs(const HostPlan& plan) {
+  const auto cables = ring_cables(plan.mesh);
+  const bool has_ties = !cables.empty() && count_managed(plan.mesh) % 2 == 0;
+  std::map<int, int> costs;
+  const Link* lowest = nullptr;
+  for (const Link& link : plan.mesh.links) {
+    if (!carries_transit(plan.mesh, link)) continue;
+    costs[link.id] = has_ties ? 2 : 1;
+    if (!lowest || link.id < lowest->id) lowest = &link;
+  }
+  if (!has_ties) return costs;
+  for (const int id : cables[lowest->ends[0].host].at(lowest->ends[1].host)) ++costs[id];
+  return costs;
+}
+
+std::optional<Ring> ring_of(const HostPlan& plan) {
+  const auto cables = ring_cables(plan.mesh);
+  if (cables.empty()) return std::nullopt;
+  const auto costs = link_costs(plan);
+  int whole_way = 0;
+  for (const Cables& own : cables) {
+    for (const auto& [far, ids] : own) whole_way += costs.at(*ids.begin());
+  }
+  whole_way /= 2;  // Each stretch was counted from both its ends.
+
+  Ring ring;
+  for (std::size_t side = 0; const auto& [neighbour, ids] : cables[plan.self]) {
+    ring[side].link_ids.assign(ids.begin(), ids.end());
+    for (const auto& [host, cost] : walk_round(cables, costs, plan.self, neighbour)) {
+      if (2 * cost < whole_way) ring[side].hosts.push_back(host);
+    }
+    ++side;
+  }
+  // By port, so that an edit elsewhere in the file does not swap the sides' tables under traffic.
+  const auto lowest = std::ranges::min(ports_in_transit(plan));
+  if (std::ranges::count(ring[1].link_ids, lowest.second) > 0) std::swap(ring[0], ring[1]);
+  return ring;
+}
+
+std::vector<RoutingRule> ring_rules(const HostPlan& plan, const Ring& ring,
+                                    const Network& network) {
+  const std::vector<Ipv4> own_addresses = addresses_by_host(plan.mesh)[plan.self];
+  std::vector<RoutingRule> rules;
+  for (const Attachment& cable : attachments(plan)) {
+    const Interface* interface = network.interface(cable.port);
+    if (interface == nullptr || !carries_transit(plan.mesh, cable.link)) continue;
+    const std::uint32_t side = std::ranges::count(ring[0].link_ids, cable.link.id) > 0 ? 0 : 1;
+    rules.push_back({kRingLocalPriority, RT_TABLE_LOCAL, interface->name});
+    for (const Ipv4 own : own_addresses) {
+      rules.push_back({kReturnPriority, kReturnTables + side, interface->name, own});
+    }
+    rules.push_back({kThroughPriority, kThroughTables + side, interface->name});
+  }
+  return rules;
+}
+
+std::vector<Route> ring_routes(const HostPlan& plan, const Ring& ring, const Exits& exits,
+                               std::optional<Ipv4> source) {
+  const std::set<Cidr> networks = mesh_networks(plan.mesh);
+  std::vector<Route> routes;
+  for (std::uint32_t side = 0; side < 2; ++side) {
+    const RingSide& here = ring[side];
+    const RingSide& other = ring[1 - side];
+    const std::set<Cidr> behind = addresses_of(here.hosts, plan);
+    add_to_each(ways_by(other, exits, kThroughTables + side, kShortestMetric), networks, routes);
+    add_to_each(ways_by(here, exits, kThroughTables + side, kTurnBackMetric), networks, routes);
+    add_to_each(ways_by(other, exits, kReturnTables + side, kShortestMetric), behind, routes);
+    routes.push_back({kReturnTables + side, {Ipv4{}, 0}, kUnreachableMetric, RTN_UNREACHABLE});
+
+    // The host's own packets need not try a dead side first. These outrank BIRD's routes for as
+    // long as that lasts, so they are made only where no choice is left.
+    if (!source || !ways_by(here, exits, 0, 0).empty()) continue;
+    std::vector<Route> round = ways_by(other, exits, kBirdTable, kDetourMetric);
+    for (Route& way : round) {
+      way.source = source;
+      way.mtu = *smallest_mtu(plan);
+    }
+    add_to_each(round, behind, routes);
+  }
+  return routes;
+}
+
+}  // namespace mesh
