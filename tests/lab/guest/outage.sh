@@ -14,16 +14,18 @@ figure() {
 		"${sorted[-1]}"
 }
 
-# around COMMAND...: pings from A to B across a command, and sets ping_gap_ms and ping_lost.
+# around_to HOST COMMAND...: pings from A across a command, and sets ping_gap_ms and ping_lost.
 # The kernel reports one link change a second, so a quiet second comes first, and a random part of
 # one, lest all trials meet the timers in the same phase.
-around() {
-	ping_start outage A 10.77.0.2
+around_to() {
+	ping_start outage A "$(mesh_address "$1")" -I "$(mesh_address A)"
 	sleep "1.$((RANDOM % 10))"
-	"$@"
+	"${@:2}"
 	sleep 1.2
 	ping_stop outage
 }
+
+around() { around_to B "$@"; }
 
 # timed COMMAND...: sets elapsed_ms.
 timed() {

@@ -1,0 +1,91 @@
+# shellcheck shell=bash
+# For benchmarks of ibmesh against tuned FRR, on a ring of all hosts. Includes outage.sh.
+# The benchmark sets bfd_ms, the shortest interval that the emulator bears with that many hosts.
+# shellcheck source=tests/lab/guest/outage.sh
+. "$RIG/guest/outage.sh"
+
+file=$RIG_OUT/ring.yaml
+read -ra hosts <<<"$RIG_HOSTS"
+
+start_frr() {
+	local folder port
+	folder=$(host_root "$1")/etc/frr
+	rm -f "$folder/frr.conf"
+	: >"$folder/zebra.conf"
+	# shellcheck disable=SC2154 # the benchmark sets it
+	printf '%s\n' bfd ' profile fast' "  "{receive,transmit}"-interval $bfd_ms" >"$folder/bfdd.conf"
+	printf '%s\n' 'interface mesh0' ' ip ospf '{'area 0',passive} 'router ospf' \
+		" ospf router-id $(mesh_address "$1")" \
+		' timers '{'throttle spf 0 10 1000','throttle lsa all 10','lsa min-arrival 10'} >"$folder/ospfd.conf"
+	for port in "$(netdev "$1:1")" "$(netdev "$1:2")"; do
+		on "$1" sysctl -q net.ipv4.conf."$port".{ignore_routes_with_linkdown=1,rp_filter=2,forwarding=1}
+		printf '%s\n' "interface $port" \
+			' ip ospf '{'area 0','network point-to-point','hello-interval 1',bfd,'bfd profile fast'} >>"$folder/ospfd.conf"
+	done
+	# shellcheck disable=SC2016
+	on "$1" sh -ec 'install -d -o frr /run/frr; chown -R frr /etc/frr
+		for daemon in zebra bfdd ospfd; do /usr/lib/frr/$daemon --daemon; done' &>>"$RIG_OUT/frr.log"
+}
+
+# shellcheck disable=SC2016
+stop_frr() { on "$1" sh -c 'kill $(cat /run/frr/*.pid)'; }
+
+is_direct() {
+	leaves_by A B "$(netdev A:1)" && leaves_by B A "$(netdev B:2)" &&
+		leaves_by "${hosts[-1]}" A "$(netdev "${hosts[-1]}:1")" &&
+		{ ((${#hosts[@]} == 3)) || { leaves_by A C "$(netdev A:1)" && leaves_by C A "$(netdev C:2)"; }; }
+}
+
+# Before each trial, so that the last one is held against nobody. OSPF lets a router speak once in 5 s.
+ibmesh_settles() { fresh_meshd "A B C" && wait_for 60 is_direct && sleep 4; }
+FRR_settles() { wait_for 60 is_direct && sleep 4; }
+
+silence_b() { cable loss B:1 100 && cable loss B:2 100; }
+
+# pauses ROUTER WHAT TO COMMAND...
+pauses() {
+	local _ gaps=()
+	for _ in "${trials[@]}"; do
+		require "the ring is whole" "$1_settles"
+		around_to "$3" "${@:4}"
+		gaps+=("$ping_gap_ms")
+		mend_ring
+	done
+	figure "$1: $2" ms "${gaps[@]}"
+}
+
+# spent PROGRAM...: prints the microseconds that they have run on A, and their private KiB.
+spent() {
+	# shellcheck disable=SC2016
+	on A sh -c 'for pid in $(pidof "$@"); do cat /proc/$pid/task/*/schedstat /proc/$pid/status; done' sh "$@" |
+		awk '/^[0-9]/ { ns += $1 } /^RssAnon/ { kib += $2 } END { printf "%d %d\n", ns / 1000, kib }'
+}
+
+# measure ROUTER PROGRAM...
+measure() {
+	local before after kib
+	pauses "$1" "cable pulled" B cable pull A:1
+	pauses "$1" "cable silent" B cable loss A:1 100
+	((${#hosts[@]} == 3)) || pauses "$1" "transit host dead" C silence_b
+	require "the ring is whole" "$1_settles"
+	read -r before kib < <(spent "${@:2}")
+	sleep 10
+	read -r after kib < <(spent "${@:2}")
+	figure "$1: idle CPU" ms/s $(((after - before) / 10000))
+	figure "$1: private memory" KiB "$kib"
+}
+
+# FRR has the same links, with ibmesh's addresses and subnet managers. meshd is stopped meanwhile.
+compare() {
+	ring "$file"
+	mend_ring
+	require "apply succeeds" meshctl apply "$file"
+	measure ibmesh meshd bird
+	ring "$file" 'routing: none'
+	require "apply succeeds" meshctl apply "$file"
+	each "$RIG_HOSTS" on systemctl stop meshd
+	each "$RIG_HOSTS" start_frr
+	measure FRR zebra bfdd ospfd
+	each "$RIG_HOSTS" stop_frr
+	require "destroy succeeds" meshctl destroy "$file"
+}
