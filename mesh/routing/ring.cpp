@@ -88,10 +88,7 @@ std::set<Cidr> addresses_of(const std::vector<std::size_t>& hosts, const HostPla
   return addresses;
 }
 
-}  // namespace
-
-std::map<int, int> link_costs(const HostPlan& plan) {
-  const auto cables = ring_cables(plan.mesh);
+std::map<int, int> costs_of(const HostPlan& plan, const std::vector<Cables>& cables) {
   const bool has_ties = !cables.empty() && count_managed(plan.mesh) % 2 == 0;
   std::map<int, int> costs;
   const Link* lowest = nullptr;
@@ -105,10 +102,16 @@ std::map<int, int> link_costs(const HostPlan& plan) {
   return costs;
 }
 
+}  // namespace
+
+std::map<int, int> link_costs(const HostPlan& plan) {
+  return costs_of(plan, ring_cables(plan.mesh));
+}
+
 std::optional<Ring> ring_of(const HostPlan& plan) {
   const auto cables = ring_cables(plan.mesh);
   if (cables.empty()) return std::nullopt;
-  const auto costs = link_costs(plan);
+  const auto costs = costs_of(plan, cables);
   int whole_way = 0;
   for (const Cables& own : cables) {
     for (const auto& [far, ids] : own) whole_way += costs.at(*ids.begin());
