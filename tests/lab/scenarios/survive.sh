@@ -78,10 +78,11 @@ case_lossy() {
 	require "a cable that loses 2% is left within 30 s" wait_for 30 detoured
 	check "and found lossy" wait_for 30 prints '"lossy"' report A
 	check "status fails" exits 1 meshctl status "$triangle"
-	mentions "and shows the loss" '^1 .* degraded .* via c +[1-9][0-9.]*% +1 +20.*Z$' 'link 1: .*loses packets'
+	# Each lost packet stalls the connection, so the cable may fail more than once before it is found lossy.
+	mentions "and shows the loss" '^1 .* degraded .* via c +[1-9][0-9.]*% +[1-9] +20.*Z$' 'link 1: .*loses packets'
 	check "metrics show it" on A sh -c 'meshctl metrics 2>&1'
 	mentions "with flaps and the time" '^ibmesh_link_loss_ratio\{link="1",peer="b"\} (0\.[0-9]+|1)$' \
-		'^ibmesh_link_flaps\{link="1",peer="b"\} 1$' '^ibmesh_link_change_time' '^ibmesh_healthy 0$'
+		'^ibmesh_link_flaps\{link="1",peer="b"\} [1-9]$' '^ibmesh_link_change_time' '^ibmesh_healthy 0$'
 	ping_start lossy A b-ib
 	sleep 2
 	ping_stop lossy
