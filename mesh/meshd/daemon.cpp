@@ -34,17 +34,6 @@ void shorten(std::vector<std::string>& problems) {
   problems.push_back(fmt::format("and {} more", rest));
 }
 
-// By the id of each cable that routes take.
-std::map<int, Destination> far_hosts(const HostPlan& plan) {
-  std::map<int, Destination> all;
-  for (const Destination& destination : destinations(plan)) {
-    for (const Way& way : destination.ways) {
-      if (way.next_host == destination.host) all[plan.mesh.links[way.link].id] = destination;
-    }
-  }
-  return all;
-}
-
 // A disk that takes no writes must not keep the host off the mesh, so this is merely tried again.
 bool mend_files(const System& system, const HostPlan& plan) try {
   mend_ledger(system, plan);
@@ -83,26 +72,15 @@ void Daemon::load_plan() {
     if (!stored) throw Error("there is none", "apply a topology file to this host");
     HostPlan& plan = stored->plan;
     files_are_mended_ = mend_files(system_, plan);
-    const Network network = observe();
-    std::map<int, Prober> fresh;
-    std::set<int> planned;
-    for (const Attachment& cable : attachments(plan)) {
-      const int id = cable.link.id;
-      planned.insert(id);
-      if (!probers_.contains(id) || !probers_.at(id).probes(cable)) {
-        fresh.try_emplace(id, system_, cable, network);
-      }
-    }
-    std::erase_if(probers_, [&](const auto& old) { return !planned.contains(old.first); });
-    fresh.merge(probers_);
-    probers_ = std::move(fresh);
-    far_hosts_ = far_hosts(plan);
-    std::erase_if(scouts_, [&](const auto& old) { return !planned.contains(old.first); });
+    cables_.follow(plan, observe());
+    local_repair_ = plan_local_repair(plan);
+    last_seen_.reset();
     hosts_block_ = hosts_block(names_on(plan.mesh, plan.self));
     plan_ = std::move(plan);
     plan_digest_ = digest(stored->text);
     plan_failure_.clear();
     pinned_since_.reset();
+    next_tick_ = {};
     reconciler_.emplace(system_);
     log_info("following plan {}", plan_digest_);
   } catch (const std::runtime_error& failure) {
@@ -110,79 +88,80 @@ void Daemon::load_plan() {
   }
 }
 
-void Daemon::tick() {
-  probe();
-  if (system_.kernel.has_changed() || system_.clock.now() >= next_check_) {
-    if (!plan_failure_.empty()) load_plan();  // Its cause may have passed.
-    if (plan_ && !files_are_mended_) files_are_mended_ = mend_files(system_, *plan_);
-    reconcile();
-    next_check_ = system_.clock.now() + kCheckInterval;
-    report_is_written_ = false;
+Deadline Daemon::work() {
+  const Deadline now = system_.clock.now();
+  if (now >= next_tick_) {
+    next_tick_ = now + kProbeInterval;
+    next_beat_ = now + kBeatInterval;
+    tick();
+  } else if (now >= next_look_) {
+    cables_.look();
+    follow_cables();
+  } else if (now >= next_beat_) {
+    next_beat_ = Deadline::max();
+    cables_.beat();
+    follow_cables();
   }
+  return std::min({next_tick_, next_beat_, next_look_});
+}
+
+void Daemon::hear(const Alarm& alarm) {
+  if (!alarm.link_changed && alarm.notices.empty()) return;
+  if (alarm.link_changed) cables_.reread_carriers();
+  for (const Notice& notice : alarm.notices) cables_.take_notice(notice);
+  // A stream of alarms must not put a look off for ever.
+  const Deadline look = next_look_;
+  follow_cables();
+  next_look_ = std::min(next_look_, look);
+}
+
+void Daemon::tick() {
+  cables_.tick();
+  follow_cables();
+  if (system_.kernel.has_changed() || system_.clock.now() >= next_check_) check();
   publish_report();
 }
 
-void Daemon::probe() {
-  for (auto& [id, prober] : probers_) prober.tick();
-  std::set<int> trusted;
-  std::set<int> dead;
-  for (auto& [id, prober] : probers_) {
-    if (!prober.is_sick()) scouts_.erase(id);
-    prober.shun(prober.is_sick() && has_better_path(id));
-    // In connected mode a lossy cable is silent now and then, yet better than a dead detour.
-    const bool is_last_resort =
-        prober.limps() && scouts_.contains(id) && scouts_.at(id).finds_no_way();
-    if ((prober.answers() || is_last_resort) && !prober.is_shunned()) trusted.insert(id);
-    if (!trusted.contains(id) && prober.report().health < LinkHealth::Settling) dead.insert(id);
-  }
-  if (trusted == trusted_ && dead == dead_) return;
-  trusted_ = std::move(trusted);
-  dead_ = std::move(dead);
+void Daemon::check() {
+  if (!plan_failure_.empty()) load_plan();  // Its cause may have passed.
+  if (plan_ && !files_are_mended_) files_are_mended_ = mend_files(system_, *plan_);
+  reconcile();
+  next_check_ = system_.clock.now() + kCheckInterval;
+  report_is_written_ = false;
+}
+
+// After anything that may have sent an echo, or changed what is known of a cable.
+void Daemon::follow_cables() {
+  next_look_ = cables_.is_waiting() ? system_.clock.now() + kLookInterval : Deadline::max();
+  // A pin goes for good with its cable, so a mere suspicion must not touch it.
+  const Trust before =
+      std::exchange(in_force_, pinned_since_ ? cables_.verdict() : cables_.wary_verdict());
+  if (std::exchange(verdict_, cables_.verdict()) == verdict_ && before == in_force_) return;
   reconciler_->forgive();
   next_check_ = {};
-}
+  if (before == in_force_) return;
 
-// Than a sick cable. It is asked once each tick, and keeps that cable's scout going.
-bool Daemon::has_better_path(int link_id) {
-  if (!far_hosts_.contains(link_id)) return false;
-  const Prober& cable = probers_.at(link_id);
-  const Destination& far = far_hosts_.at(link_id);
-  ProbePath path{.address = far.addresses.front(),
-                 .source = *plan_->mesh.hosts[plan_->self].address};
-  for (const Way& way : far.ways) {
-    const Prober& other = probers_.at(plan_->mesh.links[way.link].id);
-    if (&other == &cable || !other.answers() || other.is_shunned()) continue;
-    if (!way.detour()) {
-      if (!other.is_sick()) return true;
-      if (is_better(other.sickness().harm(), cable.sickness(), cable.is_shunned())) return true;
-      continue;
-    }
-    path.interface_index = other.path().interface_index;
-    path.via = other.path().address;
-    path.mtu = way.mtu;
-    return scout(link_id).recommends(path, cable.sickness(), cable.is_shunned());
+  if (const auto seen = std::exchange(last_seen_, std::nullopt)) {
+    reconciler_->reroute(desire(*seen), *seen);
+  } else {
+    check();
   }
-  if (plan_->mesh.routing == Routing::Bird) {
-    path.mtu = *smallest_mtu(*plan_);
-    return scout(link_id).tolerates(path, cable.sickness());
+  for (const int id : in_force_.dead) {
+    if (!before.trusted.contains(id)) continue;
+    cables_.give_notice(id);
+    if (verdict_.trusted.contains(id)) log_info("link {} is suspect, and its traffic is moved", id);
   }
-  scouts_.erase(link_id);
-  return false;
-}
-
-Scout& Daemon::scout(int link_id) {
-  if (!scouts_.contains(link_id)) scouts_.emplace(link_id, system_.kernel.open_probe_socket());
-  return scouts_.at(link_id);
 }
 
 void Daemon::reconcile() {
+  last_seen_.reset();
   Repairs repairs;
   if (!plan_failure_.empty()) repairs.problems.push_back(plan_failure_);
   try {
     if (plan_) {
-      const Network network = reconciler_->reconcile(
-          [&] { return observe(); }, [&](const Network& now) { return desire(now); }, repairs);
-      for (auto& [id, prober] : probers_) prober.see(network);
+      last_seen_ = reconciler_->reconcile([&] { return observe(); },
+                                          [&](const Network& now) { return desire(now); }, repairs);
+      cables_.see(*last_seen_);
       reconcile_bird(repairs);
       reconciler_->reconcile_hosts_file(hosts_block_, repairs);
     }
@@ -196,7 +175,9 @@ void Daemon::reconcile() {
 }
 
 DesiredNetwork Daemon::desire(const Network& network) {
-  DesiredNetwork desired = desired_network(*plan_, network, trusted_, dead_);
+  DesiredNetwork desired = desired_network(*plan_, local_repair_, network, in_force_);
+  // Some routes follow BIRD's, and must do so however often those change.
+  if (std::exchange(bird_exits_, bird_exits(network)) != bird_exits_) reconciler_->forgive();
   const Deadline now = system_.clock.now();
   if (std::ranges::none_of(network.routes, is_pin)) {
     pinned_since_.reset();
@@ -209,7 +190,7 @@ DesiredNetwork Daemon::desire(const Network& network) {
 
 void Daemon::reconcile_bird(Repairs& repairs) {
   if (plan_->mesh.routing != Routing::Bird) return;
-  const std::string config = bird_config(*plan_, trusted_);
+  const std::string config = bird_config(*plan_, local_repair_.costs, verdict_.trusted);
   if (bird_is_current_ && system_.disk.read(paths::kBirdConfig) == config) return;
   const auto configure = [&] {
     system_.disk.replace(paths::kBirdConfig, config);
@@ -239,8 +220,7 @@ Network Daemon::observe() {
 }
 
 void Daemon::publish_report() {
-  MeshdReport report{plan_digest_, {}, problems_};
-  for (const auto& [id, prober] : probers_) report.links.push_back(prober.report());
+  MeshdReport report{plan_digest_, cables_.reports(), problems_};
   if (report == report_ && report_is_written_) return;
   log_news(report_.value_or(MeshdReport{}), report);
   report_is_written_ = true;

@@ -1,34 +1,35 @@
-// meshd but for its signals and its pace: keeps one host as its stored plan says.
+// meshd but for its waiting: keeps one host as its stored plan says.
 #pragma once
 
 #include <chrono>
 #include <map>
 #include <optional>
-#include <set>
 #include <string>
 
-#include "mesh/meshd/prober.hpp"
-#include "mesh/meshd/scout.hpp"
+#include "mesh/meshd/cables.hpp"
 #include "mesh/network/reconciler.hpp"
+#include "mesh/os/alarms.hpp"
 #include "mesh/protocol/report.hpp"
-#include "mesh/routing/routes.hpp"
+#include "mesh/routing/local_repair.hpp"
 
 namespace mesh {
 
 class Daemon {
  public:
-  explicit Daemon(const System& system) : system_(system) {}
+  explicit Daemon(const System& system) : system_(system), cables_(system) {}
 
-  // Follows the stored plan from the next tick on. If that is unreadable, the old one stands.
+  // Follows the stored plan from its next work on. If that is unreadable, the old one stands.
   void load_plan();
 
-  // Once every kProbeInterval.
-  void tick();
+  // Does what is due, and returns when more will be.
+  Deadline work();
+
+  void hear(const Alarm& alarm);
 
  private:
-  void probe();
-  bool has_better_path(int link_id);
-  Scout& scout(int link_id);
+  void tick();
+  void check();
+  void follow_cables();
   void reconcile();
   DesiredNetwork desire(const Network& network);
   void reconcile_bird(Repairs& repairs);
@@ -40,20 +41,24 @@ class Daemon {
   std::optional<Reconciler> reconciler_;  // A new one for each plan.
 
   std::optional<HostPlan> plan_;
+  LocalRepair local_repair_;
   std::string plan_digest_;
   std::string plan_failure_;
   std::string hosts_block_;
   bool files_are_mended_ = false;
 
-  std::map<int, Prober> probers_;  // These three by link id.
-  std::map<int, Scout> scouts_;
-  std::map<int, Destination> far_hosts_;
-  std::set<int> trusted_;
-  std::set<int> dead_;
+  Cables cables_;
+  Trust verdict_;                          // What BIRD is told.
+  Trust in_force_;                         // What the routes follow, which may be ahead of that.
+  std::optional<Network> last_seen_;       // Until meshd changes it.
   std::map<int, Deadline> unnamed_since_;  // By interface index.
   std::optional<Deadline> pinned_since_;
+  BirdExits bird_exits_;
   bool bird_is_current_ = false;
 
+  Deadline next_tick_;
+  Deadline next_beat_ = Deadline::max();
+  Deadline next_look_ = Deadline::max();
   Deadline next_check_;
   std::vector<std::string> problems_;
   std::optional<MeshdReport> report_;  // The last one.

@@ -2,7 +2,6 @@
 #include <fmt/format.h>
 #include <systemd/sd-daemon.h>
 
-#include <algorithm>
 #include <chrono>
 #include <csignal>
 #include <string_view>
@@ -11,8 +10,6 @@
 #include "mesh/meshd/daemon.hpp"
 
 namespace {
-
-using Clock = std::chrono::steady_clock;
 
 constexpr std::string_view kUsage = R"(Usage: meshd [--help | --version]
 
@@ -23,17 +20,7 @@ Stopping meshd leaves the network up; `meshctl destroy` takes it down.
 Example: journalctl -u meshd
 )";
 
-constexpr int kTicksPerWatchdogPing = 20;
-
-// Returns the signal that came before the deadline, or 0.
-int await_signal(const sigset_t& signals, Clock::time_point deadline) {
-  while (true) {
-    const std::chrono::nanoseconds left = std::max(deadline - Clock::now(), Clock::duration{});
-    const timespec timeout{.tv_nsec = left.count()};
-    const int signal = ::sigtimedwait(&signals, nullptr, &timeout);
-    if (signal > 0 || errno != EINTR) return std::max(signal, 0);
-  }
-}
+constexpr std::chrono::seconds kWatchdogInterval{10};
 
 void serve() {
   sigset_t signals;
@@ -42,17 +29,20 @@ void serve() {
   sigprocmask(SIG_BLOCK, &signals, nullptr);
   std::signal(SIGPIPE, SIG_IGN);
 
+  mesh::Alarms alarms{signals};
   mesh::Daemon daemon{mesh::this_system()};
   daemon.load_plan();
-  for (std::uint64_t ticks = 0;; ++ticks) {
-    const auto next_tick = Clock::now() + mesh::kProbeInterval;
-    daemon.tick();
-    if (ticks == 0) sd_notify(0, "READY=1");
-    if (ticks % kTicksPerWatchdogPing == 0) sd_notify(0, "WATCHDOG=1");
-    while (const int signal = await_signal(signals, next_tick)) {
-      if (signal != SIGHUP) return;
-      daemon.load_plan();
+  daemon.work();
+  sd_notify(0, "READY=1");
+  for (mesh::Deadline next_ping;;) {
+    if (mesh::has_passed(next_ping)) {
+      sd_notify(0, "WATCHDOG=1");
+      next_ping = mesh::deadline_in(kWatchdogInterval);
     }
+    const mesh::Alarm alarm = alarms.wait(daemon.work());
+    if (alarm.signal == SIGINT || alarm.signal == SIGTERM) return;
+    daemon.hear(alarm);
+    if (alarm.signal == SIGHUP) daemon.load_plan();
   }
 }
 

@@ -48,13 +48,10 @@ ProbePath Prober::path() const {
           .mtu = interface_ ? interface_->mtu : 0};
 }
 
-void Prober::tick() {
+void Prober::tick(bool has_another_way) {
   const bool was_sound = is_sound();
-  bool echoed = false;
-  while (const auto tag = socket_->receive()) {
-    flight_.answer(*tag);
-    echoed = true;
-  }
+  hear_echoes();
+  const bool echoed = std::exchange(echoed_, false);
   const bool knocks_counted = knocker_ && knocker_->is_answered();
   const bool knock_answered = knocker_ && knocker_->hear(flight_);
   // A firewall has begun to drop knocks alone, which says nothing of the cable.
@@ -64,9 +61,48 @@ void Prober::tick() {
   }
   for (const Flight::Fate& fate : flight_.land()) sickness_.note(fate);
   judge_silence(echoed, knock_answered);
-  if (has_carrier()) send_probes();
+  if (knock_answered) reflex_.hear_answer();
+  reflex_.tick(answers(), answers() && has_another_way && !sickness_.doubts_small(), echoed);
+  if (has_carrier()) {
+    send_probes();
+    reflex_.await_answer();
+  }
   update_report(was_sound);
   ++ticks_;
+}
+
+void Prober::beat() {
+  if (!reflex_.is_armed() || !has_carrier()) return;
+  socket_->send(path(), {}, flight_.spare_tag());
+  reflex_.await_answer();
+}
+
+void Prober::look() {
+  if (reflex_.is_waiting()) hear_echoes();
+  if (!reflex_.is_waiting()) return;
+  reread_interface();
+  reflex_.miss_answer(interface_ ? interface_->received_packets : 0);
+  if (reflex_.is_waiting()) beat();
+}
+
+void Prober::take_warning() {
+  reread_interface();
+  hear_echoes();
+  if (is_suspect()) return;
+  reflex_.take_warning();
+  beat();
+}
+
+void Prober::reread_interface() {
+  if (interface_) interface_ = system_.kernel.observe_interface(interface_->index);
+}
+
+void Prober::hear_echoes() {
+  while (const auto tag = socket_->receive()) {
+    flight_.answer(*tag);
+    reflex_.hear_answer();
+    echoed_ = true;
+  }
 }
 
 void Prober::shun(bool shunned) {
@@ -157,7 +193,7 @@ void Prober::update_report(bool was_sound) {
 // Rereads the interface. Returns the packets received in each interval since the last sample,
 // rounded up.
 std::uint64_t Prober::resample() {
-  interface_ = system_.kernel.observe_interface(interface_->index);
+  reread_interface();
   if (!interface_) return 0;
   const std::uint64_t now = interface_->received_packets;
   const std::uint64_t before = std::exchange(sampled_packets_, now);

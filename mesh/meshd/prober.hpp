@@ -1,4 +1,4 @@
-// Gathers the evidence on one cable, for its two watches.
+// Gathers the evidence on one cable, for its two watches and its reflex.
 #pragma once
 
 #include <cstdint>
@@ -8,6 +8,7 @@
 
 #include "mesh/meshd/knocker.hpp"
 #include "mesh/meshd/link_watch.hpp"
+#include "mesh/meshd/reflex.hpp"
 #include "mesh/meshd/sickness.hpp"
 #include "mesh/model/host_plan.hpp"
 #include "mesh/model/network.hpp"
@@ -23,7 +24,16 @@ class Prober {
   void see(const Network& network);
 
   // Once every kProbeInterval: judges the last probes and sends the next.
-  void tick();
+  void tick(bool has_another_way);
+
+  // For the reflex: an echo between two ticks, and the look for an answer.
+  void beat();
+  void look();
+  void take_warning();
+  void reread_interface();
+  void give_notice(const ProbePath& route) { socket_->send_notice(route, report_.id); }
+  bool is_waiting() const { return reflex_.is_waiting(); }
+  bool is_suspect() const { return reflex_.suspects() || !has_carrier(); }
 
   // Whether traffic keeps off it for as long as it is sick.
   void shun(bool shunned);
@@ -37,6 +47,7 @@ class Prober {
   const LinkReport& report() const { return report_; }
 
  private:
+  void hear_echoes();
   void judge_silence(bool echoed, bool knocked);
   std::uint64_t resample();
   bool wants_knocks() const;
@@ -55,7 +66,9 @@ class Prober {
   std::unique_ptr<ProbeSocket> socket_;
   std::unique_ptr<Knocker> knocker_;
   LinkWatch watch_;
+  Reflex reflex_;
   Flight flight_;
+  bool echoed_ = false;  // Since the last tick.
   SicknessWatch sickness_;
   bool shunned_ = false;
   int times_shunned_ = 0;

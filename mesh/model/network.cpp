@@ -38,10 +38,13 @@ bool is_ours(const Route& route) {
 }
 
 bool is_ours(const RoutingRule& rule) {
+  constexpr std::uint32_t kLastId = 0xFFFF;
   if (rule.table == RT_TABLE_LOCAL) {
     return (rule.priority == kLocalPriority || rule.priority == kRingLocalPriority) &&
            !rule.incoming.empty();
   }
+  if (rule.table - turn_table(0) <= kLastId) return rule.priority == kTurnPriority;
+  if (rule.table - descent_table(0) <= kLastId) return rule.priority == kDescentPriority;
   if (rule.table - kThroughTables < 2) return rule.priority == kThroughPriority;
   if (rule.table - kReturnTables < 2) return rule.priority == kReturnPriority;
   if (rule.table == kCableTable) return rule.priority == kTransitTable && rule.from;
@@ -69,9 +72,9 @@ std::string to_string(const Route& route, const Network& network) {
 }
 
 std::string to_string(const RoutingRule& rule) {
-  // The rules for a ring are alike but for their places.
-  const bool of_ring = rule.priority < kLocalPriority;
-  std::string text = of_ring ? fmt::format("priority {} ", rule.priority) : "";
+  // The rules for local repair are like others but for their places.
+  const bool of_repair = rule.priority < kLocalPriority;
+  std::string text = of_repair ? fmt::format("priority {} ", rule.priority) : "";
   if (rule.from) text += "from " + to_string(*rule.from) + ' ';
   if (rule.to) text += "to " + to_string(*rule.to) + ' ';
   if (!rule.incoming.empty()) text += "iif " + printable(rule.incoming) + ' ';

@@ -29,6 +29,17 @@ inline constexpr std::uint32_t kReturnPriority = 7698;
 inline constexpr std::uint32_t kThroughPriority = 7699;
 inline constexpr std::uint32_t kThroughTables = 7704;
 inline constexpr std::uint32_t kReturnTables = 7706;
+// So do those of the escapes on other shapes, which have a table for each cable, and during a
+// failure one for each host whose packets are turned.
+inline constexpr std::uint32_t kDescentPriority = 7698;
+inline constexpr std::uint32_t kTurnPriority = 7699;
+constexpr std::uint32_t descent_table(int link_id) {
+  return 7'700'000 + static_cast<std::uint32_t>(link_id);
+}
+constexpr std::uint32_t turn_table(int host_id) {
+  return 77'000'000 + static_cast<std::uint32_t>(host_id);
+}
+inline constexpr const char* kOwnPackets = "lo";  // As a rule's incoming interface.
 
 using Sysctls = std::map<std::string, int>;  // By name under net.ipv4.conf.<interface>.
 

@@ -73,6 +73,16 @@ Network Reconciler::reconcile(const Observe& observe, const Desire& desire, Repa
   }
 }
 
+void Reconciler::reroute(const DesiredNetwork& desired, const Network& seen) try {
+  for (const NetworkChange& change : changes_toward(desired, seen, ledger_.value_or(Ledger{}))) {
+    if (is_of_route(change) || std::holds_alternative<change::Add<RoutingRule>>(change)) {
+      system_.kernel.change(change, seen);
+    }
+  }
+} catch (const std::runtime_error&) {
+  return;
+}
+
 // Returns whether any was made.
 bool Reconciler::make_changes(const std::vector<NetworkChange>& changes, const Network& network,
                               std::map<std::string, bool>& tried, Repairs& repairs) {

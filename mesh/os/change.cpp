@@ -1,7 +1,7 @@
 #include "mesh/os/change.hpp"
 
 #include <linux/fib_rules.h>
-#include <net/if.h>
+#include <linux/if.h>
 #include <sys/socket.h>
 
 #include <system_error>

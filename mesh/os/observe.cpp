@@ -147,10 +147,26 @@ auto dump(std::uint16_t type, const Header& filter, Read read) {
   }
 }
 
+std::vector<Route> observe_routes(WhichRoutes which) {
+  if (which == WhichRoutes::All)
+    return dump(RTM_GETROUTE, rtmsg{.rtm_family = AF_INET}, read_route);
+  auto routes =
+      dump(RTM_GETROUTE, rtmsg{.rtm_family = AF_INET, .rtm_protocol = kRouteProtocol}, read_route);
+  const rtmsg birds{.rtm_family = AF_INET, .rtm_protocol = RTPROT_BIRD};
+  std::ranges::move(NetlinkRequest(RTM_GETROUTE, NLM_F_DUMP, birds)
+                        .put(RTA_TABLE, kBirdTable)
+                        .ask<rtmsg>(read_route),
+                    std::back_inserter(routes));
+  return routes;
+}
+
 bool matters(const nlmsghdr& event) {
   if (event.nlmsg_type != RTM_NEWROUTE && event.nlmsg_type != RTM_DELROUTE) return true;
-
-  return static_cast<const rtmsg*>(mnl_nlmsg_get_payload(&event))->rtm_protocol == kRouteProtocol;
+  const std::span payload{static_cast<const std::byte*>(mnl_nlmsg_get_payload(&event)),
+                          mnl_nlmsg_get_payload_len(&event)};
+  const NetlinkAttributes attributes{payload.subspan(NLMSG_ALIGN(sizeof(rtmsg)))};
+  return is_ours(Route{.table = attributes.number(RTA_TABLE),
+                       .protocol = reinterpret_cast<const rtmsg*>(payload.data())->rtm_protocol});
 }
 
 }  // namespace
@@ -178,11 +194,9 @@ std::set<int> default_route_interfaces() {
 }
 
 Network observe_network(WhichRoutes which) {
-  const std::uint8_t protocol = which == WhichRoutes::Meshd ? kRouteProtocol : 0;
   Network network{
       observe_interfaces(), dump(RTM_GETADDR, ifaddrmsg{.ifa_family = AF_INET}, read_address),
-      dump(RTM_GETROUTE, rtmsg{.rtm_family = AF_INET, .rtm_protocol = protocol}, read_route),
-      dump(RTM_GETRULE, fib_rule_hdr{.family = AF_INET}, read_rule),
+      observe_routes(which), dump(RTM_GETRULE, fib_rule_hdr{.family = AF_INET}, read_rule),
       read_attribute("/proc/sys/net/ipv4/ip_forward") == "1"};
   for (Interface& interface : network.interfaces) {
     if (!interface.port || !interface.port->is_guid()) continue;

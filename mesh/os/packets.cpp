@@ -90,4 +90,15 @@ std::optional<ProbeAnswer> read_answer(std::span<const std::uint8_t> packet, std
   return ProbeAnswer{from, ntohs(tcp->dest)};
 }
 
+std::vector<std::uint8_t> make_notice(const ProbePath& path, int link_id) {
+  return make_probe(path, {}, kNoticeId, static_cast<std::uint16_t>(link_id));
+}
+
+std::optional<Notice> read_notice(std::span<const std::uint8_t> packet) {
+  const auto ip = header_at<iphdr>(packet, 0);
+  const auto echo = ip ? header_at<icmphdr>(packet, std::size_t{ip->ihl} * 4) : std::nullopt;
+  if (!echo || echo->type != ICMP_ECHO || echo->un.echo.id != htons(kNoticeId)) return std::nullopt;
+  return Notice{Ipv4{ntohl(ip->saddr)}, ntohs(echo->un.echo.sequence)};
+}
+
 }  // namespace mesh

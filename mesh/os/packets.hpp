@@ -26,4 +26,10 @@ struct ProbeAnswer {
 std::optional<ProbeAnswer> read_answer(std::span<const std::uint8_t> packet, std::uint16_t id);
 inline constexpr std::size_t kAnswerBytes = 80;
 
+// A notice is an echo request with this id, numbered as its link. It thus passes wherever ping
+// does, needs no listener, and does no harm to a host that knows nothing of notices.
+inline constexpr std::uint16_t kNoticeId = 7700;
+std::vector<std::uint8_t> make_notice(const ProbePath& path, int link_id);
+std::optional<Notice> read_notice(std::span<const std::uint8_t> packet);
+
 }  // namespace mesh

@@ -1,8 +1,6 @@
 #include "mesh/os/probe.hpp"
 
-#include <linux/filter.h>
 #include <linux/icmp.h>
-#include <linux/ip.h>
 #include <netinet/in.h>
 #include <poll.h>
 #include <sys/random.h>
@@ -16,47 +14,13 @@
 #include "mesh/base/deadline.hpp"
 #include "mesh/base/error.hpp"
 #include "mesh/os/packets.hpp"
-#include "sm/os/descriptor.hpp"
+#include "mesh/os/raw_socket.hpp"
 
 namespace mesh {
 namespace {
 
 constexpr std::chrono::milliseconds kRetryInterval{200};
 constexpr std::uint16_t kLowestNumber = 0x8000;  // They serve as ports too.
-
-template <typename Value>
-void set_option(int socket, int level, int name, const Value& value) {
-  if (::setsockopt(socket, level, name, &value, sizeof value) != 0) {
-    throw_errno("cannot set up a raw socket");
-  }
-}
-
-// A raw socket gets all of its protocol, which would crowd out our answers. This one gets only the
-// packets that have those two bytes at that offset after the IP header.
-sm::Descriptor open_raw(int protocol, std::uint32_t offset, std::uint16_t wanted) {
-  sm::Descriptor socket{::socket(AF_INET, SOCK_RAW | SOCK_NONBLOCK | SOCK_CLOEXEC, protocol)};
-  if (!socket && errno == EPERM) throw Error("sending probes needs root", "use sudo");
-  if (!socket) throw_errno("cannot open a raw socket");
-  std::array<sock_filter, 5> program = {{
-      BPF_STMT(BPF_LDX | BPF_B | BPF_MSH, 0),
-      BPF_STMT(BPF_LD | BPF_H | BPF_IND, offset),
-      BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, wanted, 0, 1),
-      BPF_STMT(BPF_RET | BPF_K, kAnswerBytes),
-      BPF_STMT(BPF_RET | BPF_K, 0),
-  }};
-  set_option(socket.get(), SOL_SOCKET, SO_ATTACH_FILTER,
-             sock_fprog{program.size(), program.data()});
-  // With a header of our own, the address that a packet is sent to is only its next hop.
-  set_option(socket.get(), IPPROTO_IP, IP_HDRINCL, 1);
-  // Puts probes ahead of bulk traffic in the default queues.
-  set_option(socket.get(), IPPROTO_IP, IP_TOS, int{IPTOS_LOWDELAY});
-  // Probes that wait for a dead neighbour must leave room for the others. Takes CAP_NET_ADMIN.
-  const int room = 16 << 20;
-  for (const int buffer : {SO_SNDBUFFORCE, SO_RCVBUFFORCE}) {
-    ::setsockopt(socket.get(), SOL_SOCKET, buffer, &room, sizeof room);
-  }
-  return socket;
-}
 
 // Not std::random_device, which needs glibc 2.36. These are no secret, and must not wait at boot.
 std::uint16_t random_number() {
@@ -65,9 +29,26 @@ std::uint16_t random_number() {
   return number;
 }
 
+// False if this host's firewall stops it.
+bool send_packet(const sm::Descriptor& socket, std::vector<std::uint8_t> packet,
+                 const ProbePath& path) {
+  sockaddr_in to{.sin_family = AF_INET, .sin_addr = {htonl(bits(path.via.value_or(path.address)))}};
+  iovec data{packet.data(), packet.size()};
+  alignas(cmsghdr) std::array<char, CMSG_SPACE(sizeof(in_pktinfo))> control{};
+  msghdr message{&to, sizeof to, &data, 1, control.data(), control.size()};
+  cmsghdr* const option = CMSG_FIRSTHDR(&message);
+  *option = {CMSG_LEN(sizeof(in_pktinfo)), IPPROTO_IP, IP_PKTINFO};
+  const in_pktinfo from{path.interface_index, {htonl(bits(path.source))}};
+  std::memcpy(CMSG_DATA(option), &from, sizeof from);
+  return ::sendmsg(socket.get(), &message, 0) >= 0 || errno != EPERM;
+}
+
 class RawSocket : public ProbeSocket {
  public:
   bool send(const ProbePath& path, Probe probe, std::uint32_t tag) override;
+  void send_notice(const ProbePath& path, int link_id) override {
+    send_packet(icmp_, make_notice(path, link_id), path);
+  }
   std::optional<std::uint32_t> receive() override;
 
   void await_answer(Deadline deadline) const {
@@ -83,29 +64,19 @@ class RawSocket : public ProbeSocket {
     std::uint32_t tag;
   };
 
-  std::uint16_t id_ = random_number();
+  std::uint16_t id_ = random_number() | kLowestNumber;  // And so never that of notices.
   std::uint16_t count_ = random_number();
   std::map<std::uint16_t, Sent> unanswered_;  // By number.
-  sm::Descriptor icmp_ = open_raw(IPPROTO_ICMP, offsetof(icmphdr, un.echo.id), id_);
+  sm::Descriptor icmp_ = open_raw_socket(IPPROTO_ICMP, offsetof(icmphdr, un.echo.id), id_);
   sm::Descriptor tcp_;  // Only once it is needed: the kernel then offers it all that TCP receives.
 };
 
 bool RawSocket::send(const ProbePath& path, Probe probe, std::uint32_t tag) {
-  if (probe.knock && !tcp_) tcp_ = open_raw(IPPROTO_TCP, 0, kDiscardPort);
+  if (probe.knock && !tcp_) tcp_ = open_raw_socket(IPPROTO_TCP, 0, kDiscardPort);
   const std::uint16_t number = ++count_ | kLowestNumber;
   unanswered_.erase(static_cast<std::uint16_t>((count_ - memory) | kLowestNumber));
   unanswered_[number] = {path.address, tag};
-  auto packet = make_probe(path, probe, id_, number);
-
-  sockaddr_in to{.sin_family = AF_INET, .sin_addr = {htonl(bits(path.via.value_or(path.address)))}};
-  iovec data{packet.data(), packet.size()};
-  alignas(cmsghdr) std::array<char, CMSG_SPACE(sizeof(in_pktinfo))> control{};
-  msghdr message{&to, sizeof to, &data, 1, control.data(), control.size()};
-  cmsghdr* const option = CMSG_FIRSTHDR(&message);
-  *option = {CMSG_LEN(sizeof(in_pktinfo)), IPPROTO_IP, IP_PKTINFO};
-  const in_pktinfo from{path.interface_index, {htonl(bits(path.source))}};
-  std::memcpy(CMSG_DATA(option), &from, sizeof from);
-  return ::sendmsg((probe.knock ? tcp_ : icmp_).get(), &message, 0) >= 0 || errno != EPERM;
+  return send_packet(probe.knock ? tcp_ : icmp_, make_probe(path, probe, id_, number), path);
 }
 
 std::optional<std::uint32_t> RawSocket::receive() {

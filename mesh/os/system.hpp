@@ -49,7 +49,7 @@ struct Disk {
   }
 };
 
-// A router may hold a million routes, which meshd has no need to read.
+// A router may hold a million routes. meshd needs only its own and its BIRD's.
 enum class WhichRoutes { All, Meshd };
 
 // observe.hpp, change.hpp and arp.hpp describe these.

@@ -6,17 +6,17 @@
 #include <vector>
 
 #include "mesh/model/network.hpp"
-#include "mesh/routing/ring.hpp"
 #include "mesh/routing/routes.hpp"
 
 namespace mesh {
 namespace {
 
-constexpr int kDemotedCost = 10000;  // Above that of any path over trusted cables.
+constexpr int kDemotedCost = 60000;  // Above that of any path over trusted cables.
 
 // Beside another BIRD or FRR: the kernel table is private, BFD binds its own addresses only, and
 // the instance id keeps the two OSPFs from pairing. Hellos are multicast, which connected mode
 // limits to the datagram MTU, hence the tx length. Without ECMP a path is the same for every flow.
+// BFD is slow to save CPU: it matters only where meshd is not running.
 constexpr std::string_view kTemplate = R"(# Written by meshd, which undoes any edit.
 log stderr {{ warning, error, fatal, bug }};
 router id {self};
@@ -36,7 +36,7 @@ protocol kernel {{
 protocol bfd {{
   strict bind yes;
   accept ipv4 direct;
-  interface "*" {{ interval 100 ms; idle tx interval 500 ms; multiplier 5; }};
+  interface "*" {{ interval 500 ms; idle tx interval 500 ms; multiplier 3; }};
 }}
 
 protocol ospf v2 {{
@@ -77,9 +77,9 @@ std::string wanted_prefixes(const HostPlan& plan) {
 
 }  // namespace
 
-std::string bird_config(const HostPlan& plan, const std::set<int>& trusted) {
+std::string bird_config(const HostPlan& plan, const std::map<int, int>& costs,
+                        const std::set<int>& trusted) {
   const std::string self = to_string(*plan.mesh.hosts[plan.self].address);
-  const std::map<int, int> costs = link_costs(plan);
   std::string area = fmt::format("    stubnet {}/32;\n", self);
   for (const Attachment& cable : attachments(plan)) {
     const std::string near = to_string(cable.near.address.address);

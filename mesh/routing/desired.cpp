@@ -4,7 +4,6 @@
 
 #include "mesh/routing/exits.hpp"
 #include "mesh/routing/pins.hpp"
-#include "mesh/routing/ring.hpp"
 #include "mesh/routing/routes.hpp"
 
 namespace mesh {
@@ -13,9 +12,8 @@ namespace {
 // The kernel takes the larger of the interface's value and `all`'s for the arp_ and rp_ ones, so
 // each is the largest that does the job, and a strict host cannot override it.
 const Sysctls kRoutedSysctls = {
-    {"arp_announce",
-     2},                // Ask from the link address, which the neighbour knows to be on the cable.
-    {"arp_ignore", 3},  // Answer for the host address, which is on another interface.
+    {"arp_announce", 2},  // Ask from the link address, which the neighbour knows on the cable.
+    {"arp_ignore", 3},    // Answer for the host address, which is on another interface.
     {"ignore_routes_with_linkdown", 1},
     {"rp_filter", 2},  // Detoured packets come in by another cable than the replies leave by.
 };
@@ -183,9 +181,9 @@ void add_stand_in_routes(const HostPlan& plan, const Exits& exits, std::vector<R
   }
 }
 
-std::vector<Route> desired_routes(const HostPlan& plan, const std::optional<Ring>& ring,
-                                  const Network& network, const std::set<int>& trusted,
-                                  const std::set<int>& dead) {
+// With the rules that only some of those routes need.
+RoutesAndRules desired_routes(const HostPlan& plan, const LocalRepair& repair,
+                              const Network& network, const Trust& trust) {
   std::vector<Route> routes;
   Exits exits;
   for (const Attachment& cable : attachments(plan)) {
@@ -195,8 +193,8 @@ std::vector<Route> desired_routes(const HostPlan& plan, const std::optional<Ring
                     cable.near.address,
                     cable.far.address.address,
                     cable.wiring.mtu,
-                    trusted.contains(cable.link.id),
-                    dead.contains(cable.link.id)};
+                    trust.trusted.contains(cable.link.id),
+                    trust.dead.contains(cable.link.id)};
     exits[cable.link.id] = exit;
     // Pins are for `apply` to make and remove, unless their cable fails.
     std::ranges::copy_if(network.routes, std::back_inserter(routes), [&](const Route& route) {
@@ -213,11 +211,12 @@ std::vector<Route> desired_routes(const HostPlan& plan, const std::optional<Ring
   if (!is_addressed(network.dummy(), {*source}, network)) source.reset();
   add_host_routes(plan, exits, source, routes);
   add_stand_in_routes(plan, exits, routes);
-  if (ring) std::ranges::move(ring_routes(plan, *ring, exits, source), std::back_inserter(routes));
   add_fences(plan.mesh, network, routes);
   if (source) add_unused_network_route(plan.mesh, *network.dummy(), *source, routes);
-  std::ranges::sort(routes);
-  return routes;
+  RoutesAndRules all = repair_routes(plan, repair, network, exits, source);
+  std::ranges::move(routes, std::back_inserter(all.routes));
+  std::ranges::sort(all.routes);
+  return all;
 }
 
 // UCX uses an interface for a peer only if, in some table, it has as narrow a route to that peer as
@@ -246,12 +245,16 @@ InterfaceSetup dummy_setup(const HostPlan& plan, const Interface* dummy) {
 
 }  // namespace
 
-DesiredNetwork desired_network(const HostPlan& plan, const Network& network,
-                               const std::set<int>& trusted, const std::set<int>& dead) {
+DesiredNetwork desired_network(const HostPlan& plan, const LocalRepair& repair,
+                               const Network& network, const Trust& trust) {
   const bool routed = plan.mesh.routing != Routing::None;
-  const std::optional<Ring> ring = ring_of(plan);
   DesiredNetwork desired;
-  if (ring) desired.rules = ring_rules(plan, *ring, network);
+  if (routed) {
+    auto [routes, rules] = desired_routes(plan, repair, network, trust);
+    desired = {.routes = std::move(routes),
+               .rules = std::move(rules),
+               .hints = desired_hints(plan, network.dummy())};
+  }
   if (plan.mesh.balances && has_parallels(plan)) {
     desired.hash_policy =
         network.hash_policy == kHashByChosenFields ? kHashByChosenFields : kHashByPorts;
@@ -266,7 +269,7 @@ DesiredNetwork desired_network(const HostPlan& plan, const Network& network,
     const Interface* interface = network.interface(cable.port);
     if (!routed || interface == nullptr || !carries_transit(plan.mesh, cable.link)) continue;
     setup.sysctls.insert(kRoutedSysctls.begin(), kRoutedSysctls.end());
-    if (ring) setup.sysctls["accept_local"] = 1;  // The host's own packets may be sent back to it.
+    if (repair.sends_packets_back()) setup.sysctls["accept_local"] = 1;  // The host's own too.
     const RoutingRule rule = transit_rule(*interface);
     desired.rules.insert(desired.rules.end(), {local_rule(*interface), rule});
     if (!parallels_of(cable, plan).empty()) desired.rules.push_back(cable_rule(cable));
@@ -274,10 +277,6 @@ DesiredNetwork desired_network(const HostPlan& plan, const Network& network,
   }
   if (plan.mesh.routing == Routing::Bird) desired.rules.push_back({kBirdTable, kBirdTable});
   std::ranges::sort(desired.rules);
-  if (routed) {
-    desired.routes = desired_routes(plan, ring, network, trusted, dead);
-    desired.hints = desired_hints(plan, network.dummy());
-  }
   return desired;
 }
 

@@ -3,12 +3,12 @@
 
 #include <map>
 #include <optional>
-#include <set>
 #include <string>
 #include <vector>
 
 #include "mesh/model/host_plan.hpp"
 #include "mesh/model/network.hpp"
+#include "mesh/routing/local_repair.hpp"
 
 namespace mesh {
 
@@ -30,10 +30,8 @@ struct DesiredNetwork {
   std::optional<int> hash_policy;
 };
 
-// `trusted` holds the ids of the links whose routes are not demoted. Of the others, `dead` holds
-// those that carry nothing at all.
-DesiredNetwork desired_network(const HostPlan& plan, const Network& network,
-                               const std::set<int>& trusted, const std::set<int>& dead = {});
+DesiredNetwork desired_network(const HostPlan& plan, const LocalRepair& repair,
+                               const Network& network, const Trust& trust);
 
 // Whether a cable is in use already, under an earlier meshd or a set-up made by hand.
 bool is_in_use(const Attachment& cable, const Network& network);

@@ -3,11 +3,21 @@
 
 #include <cstdint>
 #include <map>
+#include <set>
+#include <vector>
 
-#include "mesh/model/plan.hpp"
+#include "mesh/model/network.hpp"
 #include "mesh/routing/routes.hpp"
 
 namespace mesh {
+
+// What meshd thinks of the host's cables, by link id.
+struct Trust {
+  std::set<int> trusted;  // Their routes are not demoted.
+  std::set<int> dead;     // Those of the others that carry nothing at all.
+
+  bool operator==(const Trust&) const = default;
+};
 
 // One of the host's cables whose interface can hold routes.
 struct Exit {
@@ -22,5 +32,10 @@ struct Exit {
 };
 
 using Exits = std::map<int, Exit>;  // By link id.
+
+// A route to no destination yet, by each of those cables that may carry anything. Each adds its
+// place in the list to the metric.
+std::vector<Route> ways_by(const std::vector<int>& link_ids, const Exits& exits,
+                           std::uint32_t table, std::uint32_t metric);
 
 }  // namespace mesh

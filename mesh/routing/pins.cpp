@@ -17,6 +17,10 @@ std::vector<Route> routes_of(const Pin& pin, const HostPlan& plan, const Network
   const Interface* const exit = cable == cables.end() ? nullptr : network.interface(cable->port);
   if (exit == nullptr) return {};
 
+  std::vector<std::uint32_t> transit_tables{kTransitTable, kThroughTables, kThroughTables + 1};
+  for (const Attachment& own : cables) {
+    if (plan.mesh.routing == Routing::Bird) transit_tables.push_back(descent_table(own.link.id));
+  }
   std::vector<Route> routes;
   for (const Ipv4 address : pin.addresses) {
     const bool is_near = owner_of(address, plan.mesh) == cable->far.host;
@@ -26,7 +30,7 @@ std::vector<Route> routes_of(const Pin& pin, const HostPlan& plan, const Network
                 .interface_index = exit->index,
                 .gateway = is_near ? std::nullopt : std::optional(cable->far.address.address),
                 .mtu = pin.mtu < cable->wiring.mtu ? pin.mtu : 0};
-    for (const std::uint32_t table : {kTransitTable, kThroughTables, kThroughTables + 1}) {
+    for (const std::uint32_t table : transit_tables) {
       route.table = table;
       routes.push_back(route);
     }

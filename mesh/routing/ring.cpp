@@ -7,12 +7,12 @@
 namespace mesh {
 namespace {
 
-using Cables = std::map<std::size_t, std::set<int>>;  // Link ids, by the host at their far end.
+using LinksByNeighbour = std::map<std::size_t, std::set<int>>;  // Link ids.
 
 // By host. Empty if the mesh is no ring.
-std::vector<Cables> ring_cables(const Plan& plan) {
+std::vector<LinksByNeighbour> ring_cables(const Plan& plan) {
   if (plan.routing != Routing::Bird) return {};
-  std::vector<Cables> cables(plan.hosts.size());
+  std::vector<LinksByNeighbour> cables(plan.hosts.size());
   for (const Link& link : plan.links) {
     if (!carries_transit(plan, link)) continue;
     for (const Endpoint& end : link.ends) {
@@ -26,7 +26,7 @@ std::vector<Cables> ring_cables(const Plan& plan) {
 }
 
 // Each other host in its turn, with the cost of getting there.
-std::vector<std::pair<std::size_t, int>> walk_round(const std::vector<Cables>& cables,
+std::vector<std::pair<std::size_t, int>> walk_round(const std::vector<LinksByNeighbour>& cables,
                                                     const std::map<int, int>& costs,
                                                     std::size_t self, std::size_t neighbour) {
   std::vector<std::pair<std::size_t, int>> steps;
@@ -50,23 +50,6 @@ std::vector<std::pair<PortId, int>> ports_in_transit(const HostPlan& plan) {
   return ports;
 }
 
-// A route to no destination yet, by each of that side's cables that may carry anything.
-std::vector<Route> ways_by(const RingSide& side, const Exits& exits, std::uint32_t table,
-                           std::uint32_t metric) {
-  std::vector<Route> ways;
-  for (const int id : side.link_ids) {
-    const auto exit = exits.find(id);
-    if (exit != exits.end() && !exit->second.dead) {
-      ways.push_back({.table = table,
-                      .metric = exit->second.metric(metric),
-                      .interface_index = exit->second.interface_index,
-                      .gateway = exit->second.far});
-    }
-    ++metric;
-  }
-  return ways;
-}
-
 void add_to_each(std::vector<Route> ways, const std::set<Cidr>& targets,
                  std::vector<Route>& routes) {
   for (const Cidr target : targets) {
@@ -88,8 +71,8 @@ std::set<Cidr> addresses_of(const std::vector<std::size_t>& hosts, const HostPla
   return addresses;
 }
 
-std::map<int, int> costs_of(const HostPlan& plan, const std::vector<Cables>& cables) {
-  const bool has_ties = !cables.empty() && count_managed(plan.mesh) % 2 == 0;
+std::map<int, int> costs_of(const HostPlan& plan, const std::vector<LinksByNeighbour>& cables) {
+  const bool has_ties = count_managed(plan.mesh) % 2 == 0;
   std::map<int, int> costs;
   const Link* lowest = nullptr;
   for (const Link& link : plan.mesh.links) {
@@ -104,7 +87,7 @@ std::map<int, int> costs_of(const HostPlan& plan, const std::vector<Cables>& cab
 
 }  // namespace
 
-std::map<int, int> link_costs(const HostPlan& plan) {
+std::map<int, int> ring_costs(const HostPlan& plan) {
   return costs_of(plan, ring_cables(plan.mesh));
 }
 
@@ -113,7 +96,7 @@ std::optional<Ring> ring_of(const HostPlan& plan) {
   if (cables.empty()) return std::nullopt;
   const auto costs = costs_of(plan, cables);
   int whole_way = 0;
-  for (const Cables& own : cables) {
+  for (const LinksByNeighbour& own : cables) {
     for (const auto& [far, ids] : own) whole_way += costs.at(*ids.begin());
   }
   whole_way /= 2;  // Each stretch was counted from both its ends.
@@ -121,9 +104,11 @@ std::optional<Ring> ring_of(const HostPlan& plan) {
   Ring ring;
   for (std::size_t side = 0; const auto& [neighbour, ids] : cables[plan.self]) {
     ring[side].link_ids.assign(ids.begin(), ids.end());
+    std::vector<std::size_t> nearer;
     for (const auto& [host, cost] : walk_round(cables, costs, plan.self, neighbour)) {
-      if (2 * cost < whole_way) ring[side].hosts.push_back(host);
+      if (2 * cost < whole_way) nearer.push_back(host);
     }
+    ring[side].addresses = addresses_of(nearer, plan);
     ++side;
   }
   // By port, so that an edit elsewhere in the file does not swap the sides' tables under traffic.
@@ -156,21 +141,23 @@ std::vector<Route> ring_routes(const HostPlan& plan, const Ring& ring, const Exi
   for (std::uint32_t side = 0; side < 2; ++side) {
     const RingSide& here = ring[side];
     const RingSide& other = ring[1 - side];
-    const std::set<Cidr> behind = addresses_of(here.hosts, plan);
-    add_to_each(ways_by(other, exits, kThroughTables + side, kShortestMetric), networks, routes);
-    add_to_each(ways_by(here, exits, kThroughTables + side, kTurnBackMetric), networks, routes);
-    add_to_each(ways_by(other, exits, kReturnTables + side, kShortestMetric), behind, routes);
+    add_to_each(ways_by(other.link_ids, exits, kThroughTables + side, kShortestMetric), networks,
+                routes);
+    add_to_each(ways_by(here.link_ids, exits, kThroughTables + side, kTurnBackMetric), networks,
+                routes);
+    add_to_each(ways_by(other.link_ids, exits, kReturnTables + side, kShortestMetric),
+                here.addresses, routes);
     routes.push_back({kReturnTables + side, {Ipv4{}, 0}, kUnreachableMetric, RTN_UNREACHABLE});
 
     // The host's own packets need not try a dead side first. These outrank BIRD's routes for as
     // long as that lasts, so they are made only where no choice is left.
-    if (!source || !ways_by(here, exits, 0, 0).empty()) continue;
-    std::vector<Route> round = ways_by(other, exits, kBirdTable, kDetourMetric);
+    if (!source || !ways_by(here.link_ids, exits, 0, 0).empty()) continue;
+    std::vector<Route> round = ways_by(other.link_ids, exits, kBirdTable, kDetourMetric);
     for (Route& way : round) {
       way.source = source;
       way.mtu = *smallest_mtu(plan);
     }
-    add_to_each(round, behind, routes);
+    add_to_each(round, here.addresses, routes);
   }
   return routes;
 }

@@ -8,6 +8,7 @@
 
 #include <array>
 #include <optional>
+#include <set>
 #include <vector>
 
 #include "mesh/model/host_plan.hpp"
@@ -18,8 +19,8 @@ namespace mesh {
 
 // One of the two ways round, from this host.
 struct RingSide {
-  std::vector<int> link_ids;       // Of the cables to that neighbour, lowest first.
-  std::vector<std::size_t> hosts;  // Those to which this is the shorter way.
+  std::vector<int> link_ids;  // Of the cables to that neighbour, lowest first.
+  std::set<Cidr> addresses;   // Those to which this is the shorter way.
 };
 
 using Ring = std::array<RingSide, 2>;
@@ -27,9 +28,9 @@ using Ring = std::array<RingSide, 2>;
 // Nothing unless BIRD routes the mesh, and each managed host has two managed neighbours.
 std::optional<Ring> ring_of(const HostPlan& plan);
 
-// For OSPF, by link id. On a ring of an even number of hosts they leave no two ways equally short,
-// since a source must know which way its packets went.
-std::map<int, int> link_costs(const HostPlan& plan);
+// Of a ring's links, for OSPF, by id. With an even number of hosts they leave no two ways equally
+// short, since a source must know which way its packets went.
+std::map<int, int> ring_costs(const HostPlan& plan);
 
 std::vector<RoutingRule> ring_rules(const HostPlan& plan, const Ring& ring, const Network& network);
 

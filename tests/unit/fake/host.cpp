@@ -30,6 +30,10 @@ class Probes : public ProbeSocket {
     return true;
   }
 
+  void send_notice(const ProbePath& path, int link_id) override {
+    host_.notices.emplace_back(path.address, link_id);
+  }
+
   std::optional<std::uint32_t> receive() override {
     if (answered_.empty()) return std::nullopt;
     const std::uint32_t tag = answered_.front();
@@ -123,9 +127,8 @@ void Host::remove_tree(const std::string& folder) {
 
 Network Host::observe(WhichRoutes which) {
   Network seen = network;
-  std::erase_if(seen.routes, [&](const Route& route) {
-    return which == WhichRoutes::Meshd && route.protocol != kRouteProtocol;
-  });
+  std::erase_if(seen.routes,
+                [&](const Route& route) { return which == WhichRoutes::Meshd && !is_ours(route); });
   return seen;
 }
 

@@ -69,6 +69,8 @@ class Host : public Clock, public Disk, public Kernel {
   std::set<std::string> reloaded_units;
   std::vector<std::string> made;  // A description of each change to the kernel.
 
+  std::vector<std::pair<Ipv4, int>> notices;  // That were sent: to whom, and of which link.
+
   std::function<void()> while_asleep = [] {};
   std::function<bool()> resolves = [] { return false; };
   std::function<bool(const ProbePath&, Probe)> answers = [](auto&&...) { return true; };

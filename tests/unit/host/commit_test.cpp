@@ -89,7 +89,7 @@ class HandMade : public fake::Host {
     if (!active_units.contains(kMeshdUnit)) return meshd_.reset();
     if (reloaded_units.erase(kMeshdUnit) > 0 && meshd_) meshd_->load_plan();
     if (!meshd_) meshd_.emplace(system).load_plan();
-    meshd_->tick();
+    meshd_->work();
   }
 
   std::optional<Daemon> meshd_;

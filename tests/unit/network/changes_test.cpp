@@ -133,7 +133,7 @@ TEST(Changes, ComeInASafeOrderAndOnlyOnce) {
 
 TEST(Changes, TouchNoSettingThatIsNotOnRecord) {
   const Machine host(kTriangle);
-  const auto desired = desired_network(kTriangle, host.network, {});
+  const auto desired = desired_network(kTriangle, {}, host.network, {});
   for (const auto& change : changes_toward(desired, host.network, {})) {
     EXPECT_THAT(describe(change, host.network), Not(testing::ContainsRegex("^set |to ib")));
   }
@@ -236,13 +236,13 @@ TEST(Changes, ARestartAdoptsOnlyCablesThatAreNotDemoted) {
 }
 
 TEST(BirdConfig, ImportsPlannedPrefixesButNotThoseOfItsOwnCables) {
-  const std::string config = bird_config(kRing, {1});
+  const std::string config = bird_config(kRing, ring_costs(kRing), {1});
   EXPECT_THAT(config, HasSubstr("import where net ~ [\n      10.77.0.2/32,\n      10.77.0.3/32,\n"
                                 "      10.77.0.4/32,\n      10.77.16.5/32,\n      10.77.16.6/32,\n"
                                 "      10.77.16.9/32,\n      10.77.16.10/32];"));
   EXPECT_THAT(config, HasSubstr("krt_prefsrc = 10.77.0.1; krt_mtu = 2044;"));
   EXPECT_THAT(config, HasSubstr("10.77.16.1/32 {\n      type ptp; cost 3;"));
-  EXPECT_THAT(config, HasSubstr("10.77.16.14/32 {\n      type ptp; cost 10000;"));
+  EXPECT_THAT(config, HasSubstr("10.77.16.14/32 {\n      type ptp; cost 60000;"));
 }
 
 }  // namespace

@@ -49,9 +49,12 @@ std::set<int> all_links(const HostPlan& plan) {
 std::vector<std::string> Machine::follow(const HostPlan& plan, const std::set<int>& trusted,
                                          const std::set<int>& dead) {
   Repairs repairs;
+  if (plan != repair_is_for_) repair_ = plan_local_repair(plan);
+  repair_is_for_ = plan;
   Reconciler{system}.reconcile(
       [&] { return observe(WhichRoutes::Meshd); },
-      [&](const Network& now) { return desired_network(plan, now, trusted, dead); }, repairs);
+      [&](const Network& now) { return desired_network(plan, repair_, now, {trusted, dead}); },
+      repairs);
   if (!repairs.problems.empty()) throw std::runtime_error(repairs.problems.front());
   return std::exchange(made, {});
 }
@@ -63,8 +66,8 @@ std::vector<std::string> Machine::tear_down() {
 
 const Route* Machine::look_up_in(std::uint32_t table, Ipv4 address) const {
   const Route* best = nullptr;
-  for (const Route& route : network.routes) {
-    if (route.table != table || !route.destination.contains(address)) continue;
+  for (const Route& route : std::ranges::equal_range(network.routes, table, {}, &Route::table)) {
+    if (!route.destination.contains(address)) continue;
     const Interface* exit = network.interface(route.interface_index);
     if (exit != nullptr && !exit->carrier && exit->sysctls.at("ignore_routes_with_linkdown") == 1) {
       continue;
@@ -80,7 +83,7 @@ const Route* Machine::look_up_in(std::uint32_t table, Ipv4 address) const {
 const Route* Machine::look_up(Ipv4 address, int incoming, std::optional<Ipv4> source) const {
   const Interface* const entry = network.interface(incoming);
   for (const RoutingRule& rule : network.rules) {
-    if (!rule.incoming.empty() && (entry == nullptr || entry->name != rule.incoming)) continue;
+    if (!rule.incoming.empty() && rule.incoming != (entry ? entry->name : kOwnPackets)) continue;
     if ((rule.from && rule.from != source) || (rule.to && rule.to != address)) continue;
     if (const Route* route = look_up_in(rule.table, address)) return route;
   }

@@ -43,6 +43,9 @@ class Machine : public fake::Host {
 
  private:
   const Route* look_up_in(std::uint32_t table, Ipv4 address) const;
+
+  HostPlan repair_is_for_;
+  LocalRepair repair_;
 };
 
 }  // namespace mesh::model

@@ -33,7 +33,7 @@ class Corner : public model::Machine {
       echoes_left_ = echoes_per_tick;
       knocks_left_ = knocks_per_tick;
       stalled_for_ = std::max(stalled_for_ - 1, 0);
-      meshd_.tick();
+      meshd_.work();
     }
   }
 

@@ -144,7 +144,7 @@ TEST(Steering, MeshdDropsPinsThatAreForgottenOrWhoseCableFails) {
     const auto is_pinned_after = [&](int seconds) {
       for (int tick = 0; tick < 10 * seconds; ++tick) {
         host.sleep(kProbeInterval);
-        meshd.tick();
+        meshd.work();
       }
       return std::ranges::any_of(host.network.routes, is_pin);
     };
