@@ -24,21 +24,23 @@ start_frr() {
 	done
 	# shellcheck disable=SC2016
 	on "$1" sh -ec 'install -d -o frr /run/frr; chown -R frr /etc/frr
-		for daemon in zebra bfdd ospfd; do /usr/lib/frr/$daemon --daemon; done' &>>"$RIG_OUT/frr.log"
+		for daemon in zebra bfdd ospfd; do nice -n -10 /usr/lib/frr/$daemon --daemon; done' &>>"$RIG_OUT/frr.log"
 }
 
 # shellcheck disable=SC2016
 stop_frr() { on "$1" sh -c 'kill $(cat /run/frr/*.pid)'; }
 
+is_triangle() { ((${#hosts[@]} == 3)); }
+
 is_direct() {
 	leaves_by A B "$(netdev A:1)" && leaves_by B A "$(netdev B:2)" &&
 		leaves_by "${hosts[-1]}" A "$(netdev "${hosts[-1]}:1")" &&
-		{ ((${#hosts[@]} == 3)) || { leaves_by A C "$(netdev A:1)" && leaves_by C A "$(netdev C:2)"; }; }
+		{ is_triangle || { leaves_by A C "$(netdev A:1)" && leaves_by C A "$(netdev C:2)"; }; }
 }
 
 # Before each trial, so that the last one is held against nobody. OSPF lets a router speak once in 5 s.
-ibmesh_settles() { fresh_meshd "A B C" && wait_for 60 is_direct && sleep 4; }
-FRR_settles() { wait_for 60 is_direct && sleep 4; }
+ibmesh_settles() { fresh_meshd "A B C" && wait_for 60 is_direct && { is_triangle || sleep 4; }; }
+FRR_settles() { wait_for 60 is_direct && sleep 2; }
 
 silence_b() { cable loss B:1 100 && cable loss B:2 100; }
 
@@ -54,6 +56,39 @@ pauses() {
 	figure "$1: $2" ms "${gaps[@]}"
 }
 
+# The lab's cables have no speed of their own, so there would be no queue to fill.
+limit_speed() {
+	local port
+	for port in "$(netdev "$1:1")" "$(netdev "$1:2")"; do
+		printf '%s\n' "qdisc add dev $port root handle 1: tbf rate 16mbit burst 16kb latency 1s" \
+			"qdisc add dev $port parent 1:1 fq_codel" | on "$1" tc -batch - || return
+	done
+}
+
+lift_speed_limit() { printf 'qdisc delete dev %s root\n' "$(netdev "$1:1")" "$(netdev "$1:2")" | on "$1" tc -batch -; }
+
+# Each host computes without rest, and each cable carries all the TCP that it can, both ways. The
+# ping outranks them, so that its gaps are the network's.
+busy_pauses() {
+	local host pair hogs=() port=5000
+	each "$RIG_HOSTS" limit_speed
+	for host in "${hosts[@]}"; do
+		spawn "$host" sh -c 'while :; do :; done'
+		hogs+=($!)
+	done
+	for pair in AB BA BC CB CA AC; do
+		stream_start $((++port)) "${pair:0:1}" "${pair:1}" "$(mesh_address "${pair:1}")"
+	done
+	renice -n -15 -p $BASHPID >/dev/null
+	pauses "$1" "no failure, busy" B true
+	pauses "$1" "cable pulled, busy" B cable pull A:1
+	pauses "$1" "cable silent, busy" B cable loss A:1 100
+	renice -n 0 -p $BASHPID >/dev/null
+	kill "${hogs[@]}"
+	for (( ; port > 5000; port--)); do check "the stream is whole" stream_stop $port; done
+	each "$RIG_HOSTS" lift_speed_limit
+}
+
 # spent PROGRAM...: prints the microseconds that they have run on A, and their private KiB.
 spent() {
 	# shellcheck disable=SC2016
@@ -66,22 +101,24 @@ measure() {
 	local before after kib
 	pauses "$1" "cable pulled" B cable pull A:1
 	pauses "$1" "cable silent" B cable loss A:1 100
-	((${#hosts[@]} == 3)) || pauses "$1" "transit host dead" C silence_b
+	is_triangle || pauses "$1" "transit host dead" C silence_b
 	require "the ring is whole" "$1_settles"
 	read -r before kib < <(spent "${@:2}")
 	sleep 10
 	read -r after kib < <(spent "${@:2}")
 	figure "$1: idle CPU" ms/s $(((after - before) / 10000))
 	figure "$1: private memory" KiB "$kib"
+	! is_triangle || busy_pauses "$1"
 }
 
-# FRR has the same links, with ibmesh's addresses and subnet managers. meshd is stopped meanwhile.
+# compare MEDIUM: FRR has the same links, with ibmesh's addresses and subnet managers. meshd is stopped meanwhile.
 compare() {
-	ring "$file"
+	[[ $1 == infiniband ]] || ethernet plain "${hosts[@]/%/:1}" "${hosts[@]/%/:2}"
+	ring "$file" 'mtu: 9000'
 	mend_ring
 	require "apply succeeds" meshctl apply "$file"
 	measure ibmesh meshd bird
-	ring "$file" 'routing: none'
+	ring "$file" 'mtu: 9000' 'routing: none'
 	require "apply succeeds" meshctl apply "$file"
 	each "$RIG_HOSTS" on systemctl stop meshd
 	each "$RIG_HOSTS" start_frr

@@ -1,0 +1,12 @@
+# shellcheck shell=bash
+# A triangle, beside FRR: the longest gap in a 10 ms ping around a failure, and the idle cost.
+# lab: --systemd --with bird2 --with frr --hosts 3 --memory 2048 --timeout 3000
+# shellcheck source=tests/lab/guest/rival.sh
+. "$RIG/guest/rival.sh"
+
+bfd_ms=50
+
+case_on_infiniband() { compare infiniband; }
+case_on_ethernet() { compare ethernet; }
+
+run_cases "$@"
