@@ -24,7 +24,7 @@ set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
 set(CPACK_DEBIAN_PACKAGE_DEPENDS "kmod, systemd")
 set(CPACK_DEBIAN_PACKAGE_RECOMMENDS openssh-client)
 # Not recommended, as apt would then install them, and bird2 and rdma-core start services.
-set(CPACK_DEBIAN_PACKAGE_SUGGESTS "bird2, ibverbs-providers, infiniband-diags, rdma-core")
+set(CPACK_DEBIAN_PACKAGE_SUGGESTS "bird2, ibverbs-providers, infiniband-diags, iperf3, perftest, rdma-core")
 set(CPACK_DEBIAN_PACKAGE_CONTROL_EXTRA
   ${scripts}/conffiles ${scripts}/postinst ${scripts}/prerm ${scripts}/postrm)
 set(CPACK_DEBIAN_PACKAGE_CONTROL_STRICT_PERMISSION ON)

@@ -11,7 +11,8 @@ function(mesh_library name)
 endfunction()
 
 mesh_library(mesh_base base/*.cpp os/child.cpp os/files.cpp)
-mesh_library(mesh_model model/*.cpp protocol/plan_file.cpp protocol/report.cpp network/ledger.cpp)
+mesh_library(mesh_model model/*.cpp protocol/plan_file.cpp protocol/report.cpp
+  protocol/drains_file.cpp network/ledger.cpp)
 mesh_library(mesh_network os/*.cpp routing/*.cpp network/*.cpp meshd/*.cpp)
 mesh_library(mesh_topology topology/*.cpp)
 mesh_library(mesh_host takeover/*.cpp media/*.cpp media/*/*.cpp health/*.cpp host/*.cpp)
@@ -22,7 +23,7 @@ add_library(mesh_json STATIC base/json.cpp)
 target_link_libraries(mesh_base PUBLIC sm_wire static_fmt)
 target_link_libraries(mesh_json PUBLIC mesh_base nlohmann_json::nlohmann_json)
 target_link_libraries(mesh_model PUBLIC mesh_base PRIVATE mesh_json)
-target_link_libraries(mesh_network PUBLIC mesh_model PRIVATE PkgConfig::mnl)
+target_link_libraries(mesh_network PUBLIC mesh_model PRIVATE PkgConfig::mnl PkgConfig::systemd)
 target_link_libraries(mesh_topology PUBLIC mesh_model PRIVATE yaml-cpp)
 target_link_libraries(mesh_messages PUBLIC mesh_model PRIVATE mesh_json)
 target_link_libraries(mesh_host PUBLIC mesh_network mesh_topology mesh_messages

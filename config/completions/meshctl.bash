@@ -11,9 +11,10 @@ _meshctl() {
 		choices=$(meshctl --help | sed -nE 's/^  ([a-z]+) .*/\1/p')
 	else
 		case $command,$previous in
-		*,--timeout) return ;;
-		*,--update) compopt -o default && return ;;
-		*,--as | *,--limit | *,--remove | discover,* | wait,*) choices=$(compgen -A hostname) ;;
+		*,--timeout | *,--seconds | *,--link) return ;;
+		*,--since) choices='today yesterday' ;;
+		*,--update | *,--file) compopt -o default && return ;;
+		*,--as | *,--limit | *,--remove | discover,* | wait,* | drain,* | undrain,*) choices=$(compgen -A hostname) ;;
 		env,env) choices='mpi ucx nccl' ;;
 		*) compopt -o default && return ;;
 		esac

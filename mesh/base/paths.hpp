@@ -13,6 +13,7 @@ inline constexpr const char* kStateFolder = "/var/lib/ibmesh";
 inline constexpr const char* kPlan = "/var/lib/ibmesh/plan.json";
 inline constexpr const char* kSparePlan = "/var/lib/ibmesh/plan.spare.json";
 inline constexpr const char* kSmFolder = "/var/lib/ibmesh/sm";  // Holds <port GUID>.env.
+inline constexpr const char* kDrains = "/var/lib/ibmesh/drains.json";
 inline constexpr const char* kUnfinished = "/var/lib/ibmesh/unfinished";
 inline constexpr const char* kTakenOver = "/var/lib/ibmesh/taken-over.json";
 

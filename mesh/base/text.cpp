@@ -1,5 +1,6 @@
 #include "mesh/base/text.hpp"
 
+#include <fmt/chrono.h>
 #include <fmt/format.h>
 
 #include <algorithm>
@@ -36,6 +37,11 @@ std::string_view value_of(std::string_view lines, std::string_view key) {
 
 std::string count_of(std::ptrdiff_t count, std::string_view noun) {
   return fmt::format("{} {}{}", count, noun, count == 1 ? "" : "s");
+}
+
+std::string time_text(std::int64_t unix_time) {
+  constexpr std::int64_t kEndOf9999 = 253'402'300'799;
+  return fmt::format("{:%FT%TZ}", fmt::gmtime(std::clamp<std::int64_t>(unix_time, 0, kEndOf9999)));
 }
 
 std::string printable(std::string_view text) {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <charconv>
+#include <cstdint>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -28,6 +29,9 @@ std::string_view value_of(std::string_view lines, std::string_view key);
 
 // As "1 host" or "3 hosts".
 std::string count_of(std::ptrdiff_t count, std::string_view noun);
+
+// As RFC 3339 has it.
+std::string time_text(std::int64_t unix_time);
 
 // Writes each byte outside printable ASCII as \xNN, so that others' text cannot steer a terminal.
 std::string printable(std::string_view text);

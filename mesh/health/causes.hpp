@@ -24,7 +24,8 @@ enum class Harm {
 };
 
 // In the words, {0} and so on are the fault's details. The place gives {host}, {peer}, {link}, its
-// own {end} and the {far} one. {apply} and {update} are those commands, for the file in use.
+// own {end} and the {far} one. {apply}, {undrain} and {update} are those commands, for the file in
+// use.
 struct Meaning {
   Cause cause;
   std::string_view code;  // Scripts rely on it.

@@ -46,15 +46,6 @@ void report_no_driver(const Patient& host, const Card& card, bool spare) {
               spare);
 }
 
-// Up to QDR and PCIe 2, ten bits carry eight.
-double payload_gigabits(const Port& port) {
-  if (port.ethernet) return gigabits_of(port);
-  const bool old_code =
-      std::ranges::any_of(std::array{"SDR)", "DDR)", "QDR)", "X)"},
-                          [&](const char* end) { return port.rate.ends_with(end); });
-  return gigabits_of(port) * (old_code ? 0.8 : 64.0 / 66);
-}
-
 bool is_in_mesh(const HostFacts& host, const Port& port) {
   return host.plan && has_port(*host.plan, port.id());
 }
@@ -63,8 +54,7 @@ void check_slot(const Patient& host, const Card& card) {
   // The functions of a card share its slot.
   if (!card.address.ends_with(".0") || card.lanes == 0 || card.gigatransfers == 0) return;
   if (card.lanes >= card.max_lanes && card.gigatransfers >= card.max_gigatransfers) return;
-  const double ceiling =
-      card.lanes * card.gigatransfers * (card.gigatransfers <= 5 ? 0.8 : 128.0 / 130);
+  const double ceiling = slot_gigabits(card);
   double fastest = 0;
   bool in_use = false;
   for (const Port& port : host.facts.ports) {

@@ -41,6 +41,7 @@ struct Inquiry {
   std::string apply;          // The command, for advice that is put together from parts.
   std::vector<bool> in_step;  // By host: whether it holds this very plan.
   std::deque<Fault> faults;
+  Drains drains = within(plan, latest_drains(answers));
 
   // The same fault is never reported twice.
   Fault& report(const Fault& fault);
@@ -78,6 +79,7 @@ void check_addresses(Inquiry& inquiry, std::size_t host, const HostPlan* intende
 
 // setup_faults.cpp
 void check_setup(Inquiry& inquiry, std::size_t host);
+void check_drains(Inquiry& inquiry);
 void check_forwarding(Inquiry& inquiry, std::size_t host, const Ends& ends);
 
 // cable_faults.cpp and link_faults.cpp: below IP, and at IP. The first says whether to go on.

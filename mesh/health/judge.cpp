@@ -41,8 +41,10 @@ class Hearing {
     check_cables_and_links();
     check_examined_hosts();
     check_traffic(inquiry_);
+    check_drains(inquiry_);
 
-    Judgement judgement{.faults = gather_consequences(plan_, inquiry_.faults)};
+    Judgement judgement{.faults = gather_consequences(plan_, inquiry_.faults),
+                        .drained = drained_in(plan_, inquiry_.drains)};
     judgement.hosts.resize(answers_.size());
     for (const Fault& fault : inquiry_.faults) {
       auto& first = judgement.hosts[fault.place.host];
@@ -50,8 +52,9 @@ class Hearing {
         first = fault;
       }
     }
+    const Paths paths{inquiry_};
     for (std::size_t i = 0; i < plan_.links.size(); ++i) {
-      judgement.links.push_back(describe_link(inquiry_, i, cables_[i]));
+      judgement.links.push_back(describe_link(inquiry_, paths, i, cables_[i]));
     }
     judgement.healthy =
         !inquiry_.find([](const Fault& each) { return harm_of(each) != Harm::None; });

@@ -29,11 +29,13 @@ struct LinkStatus {
   std::optional<int> mtu;
   std::optional<std::size_t> master;  // The host whose SM is master.
   std::optional<Hop> traffic;         // How the traffic between its hosts sets out, if it arrives.
+  std::vector<Hop> path;              // All of that way from its first end, if it is known.
   bool is_detoured = false;           // It sets out for a third host, whatever becomes of it.
   std::optional<double> loss;         // These three as meshd has them, at the worse or later end.
   std::optional<std::int64_t> since;
   int flaps = 0;
-  bool has_rdma = true;  // False for plain Ethernet.
+  std::optional<int> spare_paths;  // Other ways between its hosts that are known to work.
+  bool has_rdma = true;            // False for plain Ethernet.
 };
 
 struct Judgement {
@@ -42,7 +44,8 @@ struct Judgement {
   std::vector<std::optional<Fault>> hosts;  // For each of plan.hosts, the first that harms it.
   std::vector<LinkStatus> links;            // One for each of plan.links.
   bool healthy = false;                     // As far as hosts were asked.
-  bool tested = false;                      // Whether all that were asked have tried their traffic.
+  Drained drained;
+  bool tested = false;  // Whether all that were asked have tried their traffic.
 };
 
 // The more the answers hold, the more it finds: what they leave out, it takes for unknown. A plan

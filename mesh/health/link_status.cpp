@@ -55,6 +55,26 @@ std::optional<Hop> traffic_of(const Plan& plan, std::size_t link, const Ends& en
   return shown;
 }
 
+// By this end's other cables. OSPF's way round is not known beforehand, so with BIRD a cable counts
+// if its far host passes traffic on.
+std::optional<int> spare_paths(const Inquiry& inquiry, const Paths& paths, const End& end) {
+  if (!end.in_step || !end.host.facts->trials) return std::nullopt;
+  const Plan& plan = inquiry.plan;
+  const std::size_t far = end.link->across_from(end.place.host);
+  std::set<std::size_t> cables;
+  for (const auto& [from, to, trial, cable] : paths.journeys()) {
+    if (from != end.place.host || cable == end.place.link || trial->path == Trial::Path::Route ||
+        !trial->reach.works() || find_drain(inquiry.drains, drain_of(plan.links[*cable], plan))) {
+      continue;
+    }
+    const bool goes_on = trial->path == Trial::Path::Transit;
+    const Host& middle = plan.hosts[plan.links[*cable].across_from(from)];
+    if (goes_on && find_drain(inquiry.drains, drain_of(middle))) continue;
+    if (to == far || (goes_on && plan.routing == Routing::Bird)) cables.insert(*cable);
+  }
+  return static_cast<int>(cables.size());
+}
+
 void add_details(LinkStatus& status, const End& end) {
   if (const LinkReport* report = end.report()) {
     status.loss = std::max(status.loss, report->loss);
@@ -75,7 +95,8 @@ void add_details(LinkStatus& status, const End& end) {
 
 }  // namespace
 
-LinkStatus describe_link(const Inquiry& inquiry, std::size_t link, const Ends& ends) {
+LinkStatus describe_link(const Inquiry& inquiry, const Paths& paths, std::size_t link,
+                         const Ends& ends) {
   LinkStatus status{.traffic = traffic_of(inquiry.plan, link, ends)};
   status.has_rdma =
       !inquiry.plan.links[link].is_ethernet() ||
@@ -88,8 +109,12 @@ LinkStatus describe_link(const Inquiry& inquiry, std::size_t link, const Ends& e
   if (status.reason || !ends.empty()) {
     status.state = state_after(status.reason ? harm_of(*status.reason) : Harm::None);
   }
+  const auto& [first, second] = inquiry.plan.links[link].ends;
+  if (status.traffic) status.path = paths.hops(first.host, second.host);
   for (const End& end : ends) {
     add_details(status, end);
+    const auto spare = spare_paths(inquiry, paths, end);
+    if (spare) status.spare_paths = std::min(*spare, status.spare_paths.value_or(*spare));
     const auto hop = first_hop(inquiry.plan, end);
     status.is_detoured |= hop && hop->host != end.link->across_from(end.place.host);
   }

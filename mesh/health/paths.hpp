@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "mesh/health/inquiry.hpp"
+#include "mesh/health/judge.hpp"
 
 namespace mesh::health {
 
@@ -42,6 +43,9 @@ class Paths {
 
   const std::vector<Journey>& journeys() const { return journeys_; }
   Path trace(const Journey& journey) const;
+
+  // The way that the routes lead. Empty if a host on it did not tell its own.
+  std::vector<Hop> hops(std::size_t from, std::size_t to) const;
 
   // The same kind of trial from the other end, or null.
   const Trial* way_back(const Journey& journey) const;

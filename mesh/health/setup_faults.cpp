@@ -2,6 +2,7 @@
 #include <set>
 
 #include "mesh/base/paths.hpp"
+#include "mesh/base/text.hpp"
 #include "mesh/health/firewall_advice.hpp"
 #include "mesh/health/inquiry.hpp"
 
@@ -27,6 +28,9 @@ std::optional<Fault> why_not_as_planned(const Inquiry& inquiry, std::size_t host
   if (facts.bird_is_stopped) return fault(BirdStopped);
   if (!facts.meshd->problems.empty()) return fault(MeshdStuck, {facts.meshd->problems.front()});
   if (facts.is_pinned) return fault(Pinned);
+  const auto drained = [&](const Drains& drains) { return drained_in(inquiry.plan, drains); };
+  if (drained(facts.drains.value_or(Drains{})) != drained(inquiry.drains))
+    return fault(DrainsDiffer);
   return std::nullopt;
 }
 
@@ -57,7 +61,23 @@ void check_setup(Inquiry& inquiry, std::size_t host) {
   for (const std::string& path : facts->damaged_files) {
     inquiry.report(loss_of(path), {host}, {path});
   }
+  for (const std::string& name : facts->unforwarded)
+    inquiry.report(NetworkUnforwarded, {host}, {name});
   if (evidence) check_evidence(inquiry, host, *evidence);
+}
+
+void check_drains(Inquiry& inquiry) {
+  const Plan& plan = inquiry.plan;
+  const auto note = [&](const Drain& like, Cause cause, const Place& place) {
+    if (const Drain* drain = find_drain(inquiry.drains, like)) {
+      inquiry.report(cause, place, {time_text(drain->since)});
+    }
+  };
+  for (std::size_t i = 0; i < plan.hosts.size(); ++i)
+    note(drain_of(plan.hosts[i]), HostDrained, {i});
+  for (std::size_t i = 0; i < plan.links.size(); ++i) {
+    note(drain_of(plan.links[i], plan), LinkDrained, {plan.links[i].ends[0].host, i});
+  }
 }
 
 void check_forwarding(Inquiry& inquiry, std::size_t host, const Ends& ends) {

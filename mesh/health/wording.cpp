@@ -24,6 +24,9 @@ std::string fill_in(std::string_view words, const Fault& fault, const Wording& w
   for (const std::string& detail : fault.details) values.push_back(detail);
   name("host", plan.hosts[host].name);
   name("apply", wording.apply_command());
+  name("undrain", wording.file == paths::kTopology
+                      ? "meshctl undrain"
+                      : "meshctl undrain --file " + shell_word(wording.file));
   name("update", "meshctl discover --update " + shell_word(wording.file) + " --in-place" +
                      (has_ethernet(plan) ? " --ethernet" : ""));
   if (peer) name("peer", plan.hosts[*peer].name);

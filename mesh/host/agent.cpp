@@ -15,9 +15,13 @@
 #include "mesh/base/paths.hpp"
 #include "mesh/base/text.hpp"
 #include "mesh/host/callers.hpp"
+#include "mesh/host/chronicle.hpp"
 #include "mesh/host/commit.hpp"
+#include "mesh/host/drain.hpp"
 #include "mesh/host/examine.hpp"
+#include "mesh/host/machine.hpp"
 #include "mesh/host/removal.hpp"
+#include "mesh/host/speed_test.hpp"
 #include "mesh/host/steer.hpp"
 #include "mesh/host/surroundings.hpp"
 #include "mesh/host/survey.hpp"
@@ -25,7 +29,9 @@
 #include "mesh/host/uses.hpp"
 #include "mesh/media/ethernet/duties.hpp"
 #include "mesh/media/modules.hpp"
+#include "mesh/media/ports.hpp"
 #include "mesh/os/files.hpp"
+#include "mesh/os/journal.hpp"
 #include "mesh/protocol/first_release.hpp"
 #include "mesh/protocol/messages.hpp"
 #include "mesh/routing/pins.hpp"
@@ -62,7 +68,8 @@ class Agent {
     }
   }
 
-  bool holds_lock() const { return static_cast<bool>(lock_); }
+  // If so, it must not wait for ever on a connection that has died unnoticed.
+  bool holds_anything() const { return lock_ || test_; }
 
   Reply answer(const std::string& line) {
     try {
@@ -72,6 +79,7 @@ class Agent {
           !std::holds_alternative<request::Survey>(asked)) {
         listener_.reset();
       }
+      if (!std::holds_alternative<request::EndTest>(asked)) test_.reset();
       return std::visit([&](const auto& request) -> Reply { return serve(request); }, asked);
     } catch (const std::exception& error) {
       return reply::Failure{error.what()};
@@ -121,7 +129,7 @@ class Agent {
     sm::Descriptor lock{::open(paths::kLock, O_RDWR | O_CREAT | O_CLOEXEC, 0600)};
     if (!lock) throw_errno(paths::kLock);
     if (::flock(lock.get(), LOCK_EX | LOCK_NB) != 0) {
-      throw Error("another apply or destroy is running there", "wait for it");
+      throw Error("another apply, drain or destroy is running there", "wait for it");
     }
     lock_ = std::move(lock);
     return {};
@@ -146,6 +154,12 @@ class Agent {
     return {};
   }
 
+  reply::Done serve(const request::SetDrains& request) const {
+    require_lock();
+    set_drains(this_system(), request.drains);
+    return {};
+  }
+
   reply::Done serve(const request::Renumber&) const {
     require_lock();
     renumber_links(this_system(), require_plan());
@@ -162,6 +176,33 @@ class Agent {
     return {remove_set_up(this_system(), read_surroundings(), request.dry_run)};
   }
 
+  static reply::History serve(const request::Recall& request) {
+    const auto since = request.since.empty() ? 0 : parse_journal_time(request.since);
+    if (!since) return {.time_is_bad = true};
+    Chronicle chronicle;
+    read_marks(*since, [&](const Mark& mark) { chronicle.add(mark); });
+    return {std::move(chronicle).spells()};
+  }
+
+  static reply::Equipment serve(const request::Equip&) {
+    reply::Equipment equipment{has_tool_for(Transport::Tcp), has_tool_for(Transport::Rdma)};
+    for (const Port& port : read_all_ports()) {
+      if (port.pci_address.empty()) continue;
+      equipment.slots.push_back(read_slot("/sys/bus/pci/devices/" + port.pci_address));
+    }
+    return equipment;
+  }
+
+  reply::Done serve(const request::StartTest& request) {
+    test_.emplace(request.test, HostFacts{.ports = read_all_ports(), .plan = require_plan()});
+    return {};
+  }
+
+  reply::Measured serve(const request::EndTest&) {
+    if (!test_) throw Error("the connection broke, and the test with it", "run the command again");
+    return {test_->result()};
+  }
+
   void require_lock() const {
     if (!lock_) throw Error("the connection broke, and its lock with it", "run the command again");
   }
@@ -170,6 +211,7 @@ class Agent {
   std::vector<Ipv4> ssh_addresses_;
   sm::Descriptor lock_;
   std::optional<Listener> listener_;
+  std::optional<RunningTest> test_;
 };
 
 [[noreturn]] void restart_through_sudo(const std::string& connection) {
@@ -195,7 +237,7 @@ void run_agent(const std::optional<std::string>& via) {
     ::alarm(0);
     // The newline ends anything that the login's scripts have printed.
     write_all(STDOUT_FILENO, '\n' + encode_reply(agent.answer(line)), "the reply");
-    if (agent.holds_lock()) ::alarm(kStaleSeconds);
+    if (agent.holds_anything()) ::alarm(kStaleSeconds);
   }
 }
 

@@ -68,15 +68,6 @@ Files files_to_write(const System& system, const Steps& steps, const Displacemen
   return files;
 }
 
-bool comes_true(const System& system, const auto& condition, std::chrono::seconds within) {
-  const Deadline deadline = system.clock.now() + within;
-  while (!condition()) {
-    if (system.clock.now() >= deadline) return false;
-    system.clock.sleep(50ms);
-  }
-  return true;
-}
-
 void signal_sms(const System& system, const HostPlan& plan, const std::string& signal) {
   std::vector<std::string> units;
   std::ranges::transform(sm_ports_of(plan), std::back_inserter(units), sm_unit);

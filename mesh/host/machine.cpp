@@ -75,16 +75,12 @@ std::vector<Card> read_cards(const fs::path& root) {
     if (!is_card || is_there(folder / "physfn")) continue;
     const std::string family = mellanox ? mellanox_family(read_hex(folder / "device")) : "";
     std::error_code unbound;
-    cards.push_back({.address = folder.filename(),
-                     .family = family,
-                     .driver = fs::read_symlink(folder / "driver", unbound).filename(),
-                     .has_device = !list_folder(folder / "infiniband").empty(),
-                     .has_provider = has_provider(root, family),
-                     .lanes = read_count(folder / "current_link_width"),
-                     .max_lanes = read_count(folder / "max_link_width"),
-                     .gigatransfers = read_speed(folder / "current_link_speed"),
-                     .max_gigatransfers = read_speed(folder / "max_link_speed"),
-                     .virtual_functions = read_count(folder / "sriov_numvfs")});
+    Card& card = cards.emplace_back(read_slot(folder));
+    card.family = family;
+    card.driver = fs::read_symlink(folder / "driver", unbound).filename();
+    card.has_device = !list_folder(folder / "infiniband").empty();
+    card.has_provider = has_provider(root, family);
+    card.virtual_functions = read_count(folder / "sriov_numvfs");
   }
   return cards;
 }
@@ -175,6 +171,14 @@ bool sets_addresses(std::string_view settings) {
 }
 
 }  // namespace
+
+Card read_slot(const fs::path& folder) {
+  return {.address = folder.filename(),
+          .lanes = read_count(folder / "current_link_width"),
+          .max_lanes = read_count(folder / "max_link_width"),
+          .gigatransfers = read_speed(folder / "current_link_speed"),
+          .max_gigatransfers = read_speed(folder / "max_link_speed")};
+}
 
 Evidence read_machine(const fs::path& root, const std::vector<Port>& ports) {
   Evidence evidence{.distribution = read_distribution(root),

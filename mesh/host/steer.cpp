@@ -14,6 +14,7 @@ void steer(const System& system, const request::Steer& request) {
   const auto plan = request.pins.empty() ? std::nullopt : surviving_plan(system.disk);
   for (const Pin& pin : request.pins) {
     replaced.insert(pin.addresses.begin(), pin.addresses.end());
+    for (const Cidr behind : pin.networks) replaced.insert(behind.address);
     for (const Route& route : plan ? routes_of(pin, *plan, network) : std::vector<Route>{}) {
       system.kernel.change(change::Add<Route>{route}, network);
       made.insert(route);

@@ -42,12 +42,27 @@ std::map<int, std::string> read_egress(const HostPlan& plan) {
   return egress;
 }
 
+std::vector<std::string> unforwarded_interfaces(const Host& self, const Network& network) {
+  std::vector<std::string> names;
+  for (const InterfaceAddress& address : network.addresses) {
+    const Interface* const interface = network.interface(address.interface_index);
+    const auto lies_behind = [&](Cidr own) { return own.contains(address.cidr.address); };
+    // An address with no subnet round it is the host's alone, and has no guests.
+    if (interface && address.cidr.length < 32 && std::ranges::any_of(self.networks, lies_behind) &&
+        interface->sysctls.contains("forwarding") && interface->sysctls.at("forwarding") == 0) {
+      names.push_back(interface->name);
+    }
+  }
+  return names;
+}
+
 bool follows(const std::optional<MeshdReport>& report, const std::optional<std::string>& plan) {
   return plan && report && report->plan_digest == digest(*plan);
 }
 
 void add_plan(HostFacts& facts) {
   Disk& disk = this_system().disk;
+  facts.drains = read_drains(disk);
   auto stored = read_stored_plan(disk);
   if (!stored) return;
   facts.meshd_follows_plan = follows(facts.meshd, stored->text);
@@ -78,7 +93,9 @@ HostFacts survey_host(bool with_ethernet) {
     add_ethernet_ports(facts.ports);
   }
   if (!facts.plan) return facts;
-  facts.is_pinned = std::ranges::any_of(observe_network(WhichRoutes::Meshd).routes, is_pin);
+  const Network network = observe_network(WhichRoutes::Meshd);
+  facts.is_pinned = std::ranges::any_of(network.routes, is_pin);
+  facts.unforwarded = unforwarded_interfaces(facts.plan->mesh.hosts[facts.plan->self], network);
   facts.egress = read_egress(*facts.plan);
   facts.bird_is_stopped = facts.plan->mesh.routing == Routing::Bird &&
                           !exists(std::filesystem::path(paths::kBirdSocket).parent_path());

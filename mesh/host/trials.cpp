@@ -4,6 +4,7 @@
 #include <map>
 #include <thread>
 
+#include "mesh/network/stored_state.hpp"
 #include "mesh/os/arp.hpp"
 #include "mesh/os/observe.hpp"
 #include "mesh/routing/routes.hpp"
@@ -24,7 +25,8 @@ class Trials {
     for (std::size_t host = 0; host < plan.mesh.hosts.size(); ++host) {
       if (host != plan.self && plan.mesh.hosts[host].managed()) add_route(plan.mesh.hosts[host]);
     }
-    for (const Transit& transit : transits(plan)) add_transit(transit);
+    const Drained drained = drained_in(plan.mesh, read_drains(this_system().disk));
+    for (const Transit& transit : transits(plan, drained)) add_transit(transit);
   }
 
   std::vector<Trial> run() && {

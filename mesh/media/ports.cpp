@@ -1,5 +1,7 @@
 #include "mesh/media/ports.hpp"
 
+#include <algorithm>
+#include <array>
 #include <cstdlib>
 
 #include "mesh/media/ethernet/ports.hpp"
@@ -19,6 +21,19 @@ ErrorCounters read_error_counters(const Port& port, const std::filesystem::path&
 
 double gigabits_of(const Port& port) {
   return port.state == PortState::Down ? 0 : std::strtod(port.rate.c_str(), nullptr);
+}
+
+// Up to QDR and PCIe 2, ten bits carry eight.
+double payload_gigabits(const Port& port) {
+  if (port.ethernet) return gigabits_of(port);
+  const bool old_code =
+      std::ranges::any_of(std::array{"SDR)", "DDR)", "QDR)", "X)"},
+                          [&](const char* end) { return port.rate.ends_with(end); });
+  return gigabits_of(port) * (old_code ? 0.8 : 64.0 / 66);
+}
+
+double slot_gigabits(const Card& card) {
+  return card.lanes * card.gigatransfers * (card.gigatransfers <= 5 ? 0.8 : 128.0 / 130);
 }
 
 }  // namespace mesh

@@ -4,7 +4,7 @@
 #include <filesystem>
 #include <vector>
 
-#include "mesh/model/facts.hpp"
+#include "mesh/model/evidence.hpp"
 
 namespace mesh {
 
@@ -15,5 +15,9 @@ ErrorCounters read_error_counters(const Port& port, const std::filesystem::path&
 
 // The signalling rate of all lanes, in Gb/s; 0 while the port is down.
 double gigabits_of(const Port& port);
+
+// In Gb/s, less the line code: what the port carries, and what its card's slot does. 0 if unknown.
+double payload_gigabits(const Port& port);
+double slot_gigabits(const Card& card);
 
 }  // namespace mesh

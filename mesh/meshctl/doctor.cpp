@@ -26,32 +26,48 @@ Plan plan_of_this_host_alone() {
   return {.hosts = {{.name = this_host_name(), .address = Ipv4{}}}};
 }
 
+std::string text_of(const Fault& fault, const Wording& wording) {
+  return fmt::format("{} [{}]\n{}  fix: {}\n\n", printable(wording.what(fault)),
+                     meaning_of(fault.cause).code, wording.consequences(fault),
+                     printable(wording.fix(fault)));
+}
+
 }  // namespace
 
-std::string findings_text(const Plan& plan, const Judgement& judgement) {
+std::vector<Finding> distinct_findings(const Plan& plan, const Judgement& judgement) {
   const Wording wording{plan, judgement.file};
-  const auto& faults = judgement.faults;
-  std::vector<std::string> findings;
-  std::vector<std::string> hosts;  // Of each finding.
-  std::vector<Severity> severities;
-  for (const Fault& fault : faults) {
-    const std::string finding = fmt::format(
-        "{} [{}]\n{}  fix: {}\n\n", printable(wording.what(fault)), meaning_of(fault.cause).code,
-        wording.consequences(fault), printable(wording.fix(fault)));
-    const std::string host = printable(plan.hosts[fault.place.host].name);
-    const auto index =
-        static_cast<std::size_t>(std::ranges::find(findings, finding) - findings.begin());
-    if (index < findings.size() && severities[index] == fault.severity) {
-      hosts[index] += ", " + host;
-      continue;
+  std::vector<Finding> findings;
+  std::map<std::string, std::size_t> indexes;  // By text.
+  for (const Fault& fault : judgement.faults) {
+    const std::string& host = plan.hosts[fault.place.host].name;
+    const auto [known, is_new] =
+        indexes.emplace(to_string(fault.severity) + text_of(fault, wording), findings.size());
+    if (is_new) {
+      findings.push_back({&fault, host});
+    } else {
+      findings[known->second].hosts += ", " + host;
     }
-    findings.push_back(finding);
-    hosts.push_back(host);
-    severities.push_back(fault.severity);
   }
+  return findings;
+}
+
+HostAnswers examine_thoroughly(Fleet& fleet) {
+  HostAnswers answers = fleet.survey({.try_traffic = true});
+  for (const Deadline deadline = deadline_in(kTimeToComeUp);
+       is_coming_up(answers) && !has_passed(deadline);) {
+    std::this_thread::sleep_for(500ms);
+    answers = fleet.survey({.try_traffic = true});
+  }
+  fleet.examine(answers);
+  return answers;
+}
+
+std::string findings_text(const Plan& plan, const Judgement& judgement) {
+  const auto& faults = judgement.faults;
   std::string text;
-  for (std::size_t i = 0; i < findings.size(); ++i) {
-    text += fmt::format("{}: {}: {}", to_string(severities[i]), hosts[i], findings[i]);
+  for (const auto& [fault, hosts] : distinct_findings(plan, judgement)) {
+    text += fmt::format("{}: {}: {}", to_string(fault->severity), printable(hosts),
+                        text_of(*fault, {plan, judgement.file}));
   }
   const auto count = [&](Severity severity) {
     return count_of(std::ranges::count(faults, severity, &Fault::severity), to_string(severity));
@@ -63,16 +79,8 @@ ExitStatus run_doctor(const Arguments& arguments) {
   const bool has_file = arguments.file || std::filesystem::exists(paths::kTopology);
   const Plan plan = has_file ? load_plan(arguments.file) : plan_of_this_host_alone();
   Fleet fleet{plan, has_file ? arguments.options.scope : Scope{.local = true}, Purpose::Look};
-
-  HostAnswers answers = fleet.survey({.try_traffic = true});
-  for (const Deadline deadline = deadline_in(kTimeToComeUp);
-       is_coming_up(answers) && !has_passed(deadline);) {
-    std::this_thread::sleep_for(500ms);
-    answers = fleet.survey({.try_traffic = true});
-  }
-  fleet.examine(answers);
-
-  const Judgement judgement = judge(plan, answers, has_file ? file_in_use(arguments.file) : "FILE");
+  const Judgement judgement =
+      judge(plan, examine_thoroughly(fleet), has_file ? file_in_use(arguments.file) : "FILE");
   print_result(arguments.json ? findings_json(plan, judgement) : findings_text(plan, judgement));
   return std::ranges::count(judgement.faults, Severity::Error, &Fault::severity) > 0 ? kFailed
                                                                                      : kDone;

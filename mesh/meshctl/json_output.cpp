@@ -2,6 +2,7 @@
 
 #include <nlohmann/json.hpp>
 
+#include "mesh/base/text.hpp"
 #include "mesh/health/wording.hpp"
 #include "mesh/meshctl/status.hpp"
 #include "mesh/model/graph.hpp"
@@ -41,7 +42,8 @@ Json link_json(const Plan& plan, const Judgement& judgement, std::size_t index) 
       {"medium", to_string(link.medium)},
       {"loss", status.loss ? Json(*status.loss) : Json()},
       {"since", status.since ? Json(time_text(*status.since)) : Json()},
-      {"flaps", status.flaps}};
+      {"flaps", status.flaps},
+      {"drained", judgement.drained.link_ids.contains(link.id)}};
 }
 
 Json finding_json(const Wording& wording, const Fault& fault) {
@@ -77,6 +79,8 @@ std::string plan_json(const Plan& plan) {
          {"id", host.id},
          {"address", host.address ? Json(to_string(*host.address)) : Json()},
          {"ssh", host.managed() ? Json(host.ssh.value_or(host.name)) : Json()}});
+    for (const Cidr network : host.networks)
+      json["hosts"].back()["networks"].push_back(to_string(network));
   }
   for (const Link& link : plan.links) {
     json["links"].push_back(
@@ -99,7 +103,8 @@ std::string status_json(const Plan& plan, const Judgement& judgement) {
   for (std::size_t i = 0; i < plan.hosts.size(); ++i) {
     const auto& fault = judgement.hosts[i];
     hosts.push_back({{"name", plan.hosts[i].name},
-                     {"problem", fault ? Json(wording.sentence(*fault)) : Json()}});
+                     {"problem", fault ? Json(wording.sentence(*fault)) : Json()},
+                     {"drained", judgement.drained.hosts.contains(i)}});
   }
   Json links = Json::array();
   for (std::size_t i = 0; i < plan.links.size(); ++i) {
@@ -122,6 +127,41 @@ std::string result_json(const Result& result) {
 
 std::string findings_json(const Plan& plan, const Judgement& judgement) {
   return line_of({{"findings", findings_of(plan, judgement)}});
+}
+
+std::string events_json(const Plan& plan, const std::vector<Event>& events,
+                        const std::vector<std::string>& problems) {
+  Json all = Json::array();
+  for (const Event& event : events) {
+    const Spell& spell = event.spell;
+    all.push_back({{"time", time_text(spell.start / 1000)},
+                   {"host", plan.hosts[event.host].name},
+                   {"link", spell.link_id == 0 ? Json() : Json(spell.link_id)},
+                   {"kind", to_string(spell.kind)},
+                   {"message", sentence_of(event)},
+                   {"seconds", spell.end ? Json(static_cast<double>(spell.length) / 1000) : Json()},
+                   {"count", spell.count}});
+  }
+  return line_of({{"events", all}, {"problems", problems}});
+}
+
+std::string speeds_json(const std::vector<LinkSpeed>& links, const Result& result) {
+  Json all = Json::array();
+  for (const auto& [id, ceilings, results] : links) {
+    Json figures = Json::array();
+    for (const SpeedResult& each : results) {
+      figures.push_back({{"from", each.from},
+                         {"to", each.to},
+                         {"transport", to_string(each.transport)},
+                         {"bits_per_second", each.bits_per_second},
+                         {"shortfall", or_null(each.cause)}});
+    }
+    all.push_back({{"id", id},
+                   {"link_bits_per_second", ceilings.link ? Json(*ceilings.link) : Json()},
+                   {"slot_bits_per_second", ceilings.slot ? Json(*ceilings.slot) : Json()},
+                   {"results", figures}});
+  }
+  return line_of({{"links", all}, {"problems", result.problems}, {"warnings", result.warnings}});
 }
 
 }  // namespace mesh

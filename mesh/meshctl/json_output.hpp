@@ -5,6 +5,8 @@
 
 #include "mesh/health/judge.hpp"
 #include "mesh/meshctl/apply/result.hpp"
+#include "mesh/meshctl/events/timeline.hpp"
+#include "mesh/meshctl/speed/speed.hpp"
 
 namespace mesh {
 
@@ -12,5 +14,8 @@ std::string plan_json(const Plan& plan);
 std::string status_json(const Plan& plan, const Judgement& judgement);
 std::string result_json(const Result& result);
 std::string findings_json(const Plan& plan, const Judgement& judgement);
+std::string events_json(const Plan& plan, const std::vector<Event>& events,
+                        const std::vector<std::string>& problems);
+std::string speeds_json(const std::vector<LinkSpeed>& links, const Result& result);
 
 }  // namespace mesh

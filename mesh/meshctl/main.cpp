@@ -11,6 +11,7 @@
 #include "mesh/media/modules.hpp"
 #include "mesh/meshctl/console.hpp"
 #include "mesh/meshctl/verbs.hpp"
+#include "mesh/model/speed.hpp"
 #include "mesh/network/stored_state.hpp"
 #include "mesh/topology/topology.hpp"
 
@@ -91,6 +92,29 @@ void discover_flags(CLI::App& app, Arguments& to) {
       ->needs(update);
 }
 
+void link(CLI::App& app, Arguments& to) {
+  app.add_option("--link", to.link_id, "The id of a link, as `status` shows it")->type_name("ID");
+}
+
+void drain_target(CLI::App& app, Arguments& to) {
+  app.add_option("HOST", to.hosts, "A host, unless --link names a cable")->expected(1);
+  app.add_option("--file", to.file, "The topology file; by default, the one applied to this host")
+      ->type_name("FILE");
+}
+
+void since(CLI::App& app, Arguments& to) {
+  app.add_option("--since", to.since,
+                 "As journalctl takes it: yesterday, -2h, \"2027-01-31 22:00\"")
+      ->type_name("WHEN");
+}
+
+void seconds(CLI::App& app, Arguments& to) {
+  app.add_option("--seconds", to.seconds,
+                 fmt::format("How long each test runs; {} by default", to.seconds))
+      ->type_name("SECONDS")
+      ->check(CLI::Range(1, kLongestSpeedTest).description(""));
+}
+
 void library(CLI::App& app, Arguments& to) {
   app.add_option("LIBRARY", to.library)->required()->check(CLI::IsMember({"mpi", "ucx", "nccl"}));
 }
@@ -141,6 +165,31 @@ const std::vector<Subcommand> kSubcommands{
      "sudo meshctl doctor",
      {optional_file, local, json},
      run_doctor},
+    {"events",
+     "Show what has happened on all hosts, in order of time",
+     "meshctl events --since yesterday",
+     {optional_file, since, json},
+     run_events},
+    {"speed",
+     "Load each link, and compare its speed with what it should give",
+     "meshctl speed --link 2",
+     {optional_file, link, seconds, json},
+     run_speed},
+    {"drain",
+     "Move traffic off a cable or a host, until it is undrained",
+     "meshctl drain --link 2",
+     {drain_target, link, json},
+     run_drain},
+    {"undrain",
+     "Put a drained cable or host back in use",
+     "meshctl undrain node2",
+     {drain_target, link, json},
+     run_undrain},
+    {"report",
+     "Print one HTML page with a picture of the mesh, its faults and its events",
+     "meshctl report > mesh.html",
+     {optional_file},
+     run_report},
     {"graph",
      "Print the mesh as Graphviz DOT, with each link's state",
      "meshctl graph | dot -Tsvg > mesh.svg",

@@ -11,6 +11,7 @@
 #include "mesh/media/resolve.hpp"
 #include "mesh/meshctl/console.hpp"
 #include "mesh/meshctl/verbs.hpp"
+#include "mesh/model/graph.hpp"
 
 namespace mesh {
 namespace {
@@ -26,12 +27,16 @@ constexpr Metric kInStep{"host_matches_plan",
                          "Whether meshd runs and has made this host match its plan."};
 constexpr Metric kHealthy{"healthy",
                           "Whether this host, its links and its traffic to every other are sound."};
+constexpr Metric kHostDrained{"host_drained", "Whether this host is drained."};
 constexpr Metric kLink{"link_info", "The port and interface at this end of the link."};
 constexpr Metric kMedium{"link_medium", "1 for the kind of cable that the link is."};
 constexpr Metric kState{"link_state", "1 for the state that the link is in, seen from this end."};
 constexpr Metric kRate{"link_rate_bytes_per_second", "The signalling rate of the link."};
 constexpr Metric kMtu{"link_mtu_bytes", "The MTU of the link's interface."};
 constexpr Metric kDetour{"link_detour", "Whether traffic for the peer goes through another host."};
+constexpr Metric kSpare{"link_spare_paths",
+                        "Other working ways to the peer, where the mesh is cabled to have any."};
+constexpr Metric kDrained{"link_drained", "Whether the link is drained."};
 constexpr Metric kDemotions{"link_demotions_total", "Times that meshd moved traffic off the link."};
 constexpr Metric kLoss{"link_loss_ratio", "The share of the latest probes that went unanswered."};
 constexpr Metric kFlaps{"link_flaps", "Times that the link failed or fell sick in the last hour."};
@@ -118,11 +123,13 @@ std::string write_metrics(const HostFacts& facts, const std::map<PortId, ErrorCo
   const auto& fault = status.hosts[facts.plan->self];
   out.add(kInStep, "", !fault || harm_of(*fault) != Harm::Setup);
   if (status.tested || !status.healthy) out.add(kHealthy, "", status.healthy);
+  out.add(kHostDrained, "", status.drained.hosts.contains(facts.plan->self));
+  const std::vector<std::size_t> only_paths = single_points_of_failure(mesh).links;
 
   for (const Attachment& cable : attachments(*facts.plan)) {
     const int id = cable.link.id;
-    const LinkStatus& found =
-        status.links[static_cast<std::size_t>(&cable.link - mesh.links.data())];
+    const auto index = static_cast<std::size_t>(&cable.link - mesh.links.data());
+    const LinkStatus& found = status.links[index];
     const std::string link =
         label("link", std::to_string(id)) + ',' + label("peer", mesh.hosts[cable.far.host].name);
     out.add_choice(kState, link, "state", {"up", "degraded", "down", "miswired"},
@@ -130,6 +137,11 @@ std::string write_metrics(const HostFacts& facts, const std::map<PortId, ErrorCo
     out.add_choice(kMedium, link, "medium", {"infiniband", "ethernet"},
                    to_string(cable.link.medium));
     out.add(kDetour, link, found.is_detoured);
+    out.add(kDrained, link, status.drained.link_ids.contains(id));
+    if (found.spare_paths && mesh.routing != Routing::None && carries_transit(mesh, cable.link) &&
+        !std::ranges::binary_search(only_paths, index)) {
+      out.add(kSpare, link, *found.spare_paths);
+    }
     out.add(kFlaps, link, found.flaps);
     if (found.loss) out.add(kLoss, link, *found.loss);
     if (found.since) out.add(kSince, link, *found.since);

@@ -30,7 +30,12 @@ std::string host_table(const Plan& plan) {
                     host.managed() ? to_string(*host.address) : "unmanaged", host_name(plan, i),
                     host.managed() ? host.ssh.value_or(host.name) : "-"});
   }
-  return align(rows);
+  std::string text = align(rows);
+  for (const Host& host : plan.hosts) {
+    for (const Cidr network : host.networks)
+      text += fmt::format("{} is routed to {}.\n", to_string(network), host.name);
+  }
+  return text;
 }
 
 // Only what the file sets: the rest is settled when the cards are asked.

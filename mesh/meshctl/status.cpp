@@ -1,6 +1,5 @@
 #include "mesh/meshctl/status.hpp"
 
-#include <fmt/chrono.h>
 #include <fmt/format.h>
 
 #include <algorithm>
@@ -59,8 +58,9 @@ std::string faults_text(const Plan& plan, const Judgement& judgement) {
   std::string text;
   for (const Fault& fault : judgement.faults) {
     const bool is_noteworthy =
-        fault.place.link || is_one_of(fault, {Cause::AskedOverMesh, Cause::LedgerLost,
-                                              Cause::RecordLost, Cause::FileDamaged});
+        fault.place.link ||
+        is_one_of(fault, {Cause::AskedOverMesh, Cause::HostDrained, Cause::LedgerLost,
+                          Cause::RecordLost, Cause::FileDamaged});
     if (harm_of(fault) == Harm::None && (!is_noteworthy || fault.cause == Cause::HalfRate)) {
       continue;
     }
@@ -75,6 +75,9 @@ std::string rdma_text(const Plan& plan, const Judgement& judgement) {
     const Link& link = plan.links[i];
     const auto& traffic = judgement.links[i].traffic;
     if (!traffic || link.touches(traffic->host) || !judgement.links[i].has_rdma) continue;
+    // RDMA stays on a drained cable.
+    if (judgement.drained.link_ids.contains(link.id) && judgement.links[i].state == LinkState::Up)
+      continue;
     text += fmt::format("link {}: IP has a detour through {}, but RDMA has none\n", link.id,
                         plan.hosts[traffic->host].name);
   }
@@ -114,11 +117,6 @@ std::string traffic_text(const Plan& plan, const Link& link, const LinkStatus& s
 std::string reason_text(const Plan& plan, const Judgement& judgement, const LinkStatus& status) {
   if (status.reason) return Wording{plan, judgement.file}.sentence(*status.reason);
   return status.state == LinkState::Unknown ? "neither end could be asked" : "";
-}
-
-std::string time_text(std::int64_t unix_time) {
-  constexpr std::int64_t kEndOf9999 = 253'402'300'799;
-  return fmt::format("{:%FT%TZ}", fmt::gmtime(std::clamp<std::int64_t>(unix_time, 0, kEndOf9999)));
 }
 
 std::string status_table(const Plan& plan, const Judgement& judgement, bool own_only, bool colour) {

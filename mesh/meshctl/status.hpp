@@ -20,7 +20,4 @@ std::string traffic_text(const Plan& plan, const Link& link, const LinkStatus& s
 // Empty for a link that is up, with nothing to note.
 std::string reason_text(const Plan& plan, const Judgement& judgement, const LinkStatus& status);
 
-// As RFC 3339 has it.
-std::string time_text(std::int64_t unix_time);
-
 }  // namespace mesh

@@ -16,6 +16,9 @@ struct Arguments {
   std::optional<std::string> file;
   std::vector<std::string> hosts;
   ApplyOptions options;  // Its scope and timeout serve other commands too.
+  std::optional<int> link_id;
+  std::string since;
+  int seconds = 5;
   std::string library;
   bool json = false;
   bool watch = false;
@@ -35,5 +38,10 @@ ExitStatus run_doctor(const Arguments& arguments);
 ExitStatus run_graph(const Arguments& arguments);
 ExitStatus run_metrics(const Arguments& arguments);
 ExitStatus run_env(const Arguments& arguments);
+ExitStatus run_drain(const Arguments& arguments);
+ExitStatus run_undrain(const Arguments& arguments);
+ExitStatus run_events(const Arguments& arguments);
+ExitStatus run_speed(const Arguments& arguments);
+ExitStatus run_report(const Arguments& arguments);
 
 }  // namespace mesh

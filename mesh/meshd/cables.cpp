@@ -8,9 +8,9 @@ namespace mesh {
 namespace {
 
 // By the id of each cable that routes take.
-std::map<int, Destination> far_hosts(const HostPlan& plan) {
+std::map<int, Destination> far_hosts(const HostPlan& plan, const Drained& drained) {
   std::map<int, Destination> all;
-  for (const Destination& destination : destinations(plan)) {
+  for (const Destination& destination : destinations(plan, drained)) {
     for (const Way& way : destination.ways) {
       if (way.next_host == destination.host) all[plan.mesh.links[way.link].id] = destination;
     }
@@ -20,7 +20,7 @@ std::map<int, Destination> far_hosts(const HostPlan& plan) {
 
 }  // namespace
 
-void Cables::follow(const HostPlan& plan, const Network& network) {
+void Cables::follow(const HostPlan& plan, const Drained& drained, const Network& network) {
   std::map<int, Prober> fresh;
   std::set<int> planned;
   for (const Attachment& cable : attachments(plan)) {
@@ -35,7 +35,8 @@ void Cables::follow(const HostPlan& plan, const Network& network) {
   std::erase_if(scouts_, is_gone);
   fresh.merge(probers_);
   probers_ = std::move(fresh);
-  far_hosts_ = far_hosts(plan);
+  far_hosts_ = far_hosts(plan, drained);
+  verdict_.drained = drained;
   plan_ = plan;
 }
 
@@ -45,7 +46,7 @@ void Cables::see(const Network& network) {
 
 void Cables::tick() {
   for (auto& [id, prober] : probers_) prober.tick(has_another_way(id));
-  verdict_ = {};
+  verdict_ = {.drained = verdict_.drained};
   for (auto& [id, prober] : probers_) {
     if (!prober.is_sick()) scouts_.erase(id);
     prober.shun(prober.is_sick() && has_better_path(id));

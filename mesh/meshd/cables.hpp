@@ -15,7 +15,7 @@ class Cables {
   explicit Cables(const System& system) : system_(system) {}
 
   // Keeps what it knows of the cables that stay. If it throws, nothing has changed.
-  void follow(const HostPlan& plan, const Network& network);
+  void follow(const HostPlan& plan, const Drained& drained, const Network& network);
   void see(const Network& network);
 
   void tick();  // Once every kProbeInterval.

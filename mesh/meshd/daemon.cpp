@@ -45,22 +45,12 @@ bool mend_files(const System& system, const HostPlan& plan) try {
   return false;
 }
 
-void log_news(const MeshdReport& before, const MeshdReport& now) {
-  for (const LinkReport& link : now.links) {
-    const LinkReport* old = before.link(link.id);
-    if (link.sickness != Sickness::None && (!old || old->sickness != link.sickness)) {
-      log_warning("link {} is sick: {}", link.id, to_string(link.sickness));
-    }
-    if (old && old->demotions < link.demotions) {
-      log_warning("link {} is demoted: {}", link.id,
-                  link.health == LinkHealth::Settling ? "sick" : to_string(link.health));
-    } else if (link.health == LinkHealth::Steady && (!old || old->health != link.health)) {
-      log_info("link {} is steady", link.id);
-    }
-  }
-  for (const std::string& problem : now.problems) {
-    if (std::ranges::count(before.problems, problem) == 0) log_warning("{}", problem);
-  }
+// Those of a newer release must not keep the host off the mesh.
+Drains readable_drains(Disk& disk) try {
+  return read_drains(disk);
+} catch (const NewerFormat& failure) {
+  log_warning("{}", failure.what());
+  return {};
 }
 
 }  // namespace
@@ -72,7 +62,11 @@ void Daemon::load_plan() {
     if (!stored) throw Error("there is none", "apply a topology file to this host");
     HostPlan& plan = stored->plan;
     files_are_mended_ = mend_files(system_, plan);
-    cables_.follow(plan, observe());
+    const Drains drains = readable_drains(system_.disk);
+    const Network network = observe();
+    cables_.follow(plan, drained_in(plan.mesh, drains), network);
+    announce_plan(*stored, drains, network);
+    drains_ = drains;
     local_repair_ = plan_local_repair(plan);
     last_seen_.reset();
     hosts_block_ = hosts_block(names_on(plan.mesh, plan.self));
@@ -82,10 +76,21 @@ void Daemon::load_plan() {
     pinned_since_.reset();
     next_tick_ = {};
     reconciler_.emplace(system_);
-    log_info("following plan {}", plan_digest_);
   } catch (const std::runtime_error& failure) {
     plan_failure_ = fmt::format("cannot follow {}: {}", paths::kPlan, failure.what());
   }
+}
+
+// Before that plan and those drains replace the old ones.
+void Daemon::announce_plan(const StoredPlan& stored, const Drains& drains, const Network& network) {
+  const std::string message = "following plan " + digest(stored.text);
+  if (plan_) {
+    if (digest(stored.text) != plan_digest_) announce_(Happening::Applied, 0, message);
+    return announce_drains(stored.plan, drains_, drains, announce_);
+  }
+  // The ledger shows that an earlier meshd made mesh0, which only a boot takes away.
+  const bool has_booted = network.dummy() == nullptr && system_.disk.exists(paths::kLedger);
+  announce_(has_booted ? Happening::Booted : Happening::Started, 0, message);
 }
 
 Deadline Daemon::work() {
@@ -190,7 +195,7 @@ DesiredNetwork Daemon::desire(const Network& network) {
 
 void Daemon::reconcile_bird(Repairs& repairs) {
   if (plan_->mesh.routing != Routing::Bird) return;
-  const std::string config = bird_config(*plan_, local_repair_.costs, verdict_.trusted);
+  const std::string config = bird_config(*plan_, local_repair_.costs, verdict_);
   if (bird_is_current_ && system_.disk.read(paths::kBirdConfig) == config) return;
   const auto configure = [&] {
     system_.disk.replace(paths::kBirdConfig, config);
@@ -220,9 +225,9 @@ Network Daemon::observe() {
 }
 
 void Daemon::publish_report() {
-  MeshdReport report{plan_digest_, cables_.reports(), problems_};
+  MeshdReport report{plan_digest_, cables_.reports(), problems_, drains_.serial};
   if (report == report_ && report_is_written_) return;
-  log_news(report_.value_or(MeshdReport{}), report);
+  announce_changes(report_.value_or(MeshdReport{}), report, announce_);
   report_is_written_ = true;
   try {
     system_.disk.replace(paths::kMeshdReport, encode_report(report));

@@ -7,7 +7,9 @@
 #include <string>
 
 #include "mesh/meshd/cables.hpp"
+#include "mesh/meshd/news.hpp"
 #include "mesh/network/reconciler.hpp"
+#include "mesh/network/stored_state.hpp"
 #include "mesh/os/alarms.hpp"
 #include "mesh/protocol/report.hpp"
 #include "mesh/routing/local_repair.hpp"
@@ -16,7 +18,9 @@ namespace mesh {
 
 class Daemon {
  public:
-  explicit Daemon(const System& system) : system_(system), cables_(system) {}
+  explicit Daemon(
+      const System& system, Announce announce = [](auto&&...) {})
+      : system_(system), announce_(std::move(announce)), cables_(system) {}
 
   // Follows the stored plan from its next work on. If that is unreadable, the old one stands.
   void load_plan();
@@ -27,6 +31,7 @@ class Daemon {
   void hear(const Alarm& alarm);
 
  private:
+  void announce_plan(const StoredPlan& stored, const Drains& drains, const Network& network);
   void tick();
   void check();
   void follow_cables();
@@ -38,11 +43,13 @@ class Daemon {
   void publish_report();
 
   const System& system_;
+  Announce announce_;
   std::optional<Reconciler> reconciler_;  // A new one for each plan.
 
   std::optional<HostPlan> plan_;
   LocalRepair local_repair_;
   std::string plan_digest_;
+  Drains drains_;
   std::string plan_failure_;
   std::string hosts_block_;
   bool files_are_mended_ = false;

@@ -8,6 +8,7 @@
 
 #include "mesh/base/paths.hpp"
 #include "mesh/meshd/daemon.hpp"
+#include "mesh/os/journal.hpp"
 
 namespace {
 
@@ -30,7 +31,7 @@ void serve() {
   std::signal(SIGPIPE, SIG_IGN);
 
   mesh::Alarms alarms{signals};
-  mesh::Daemon daemon{mesh::this_system()};
+  mesh::Daemon daemon{mesh::this_system(), mesh::write_mark};
   daemon.load_plan();
   daemon.work();
   sd_notify(0, "READY=1");
@@ -40,7 +41,9 @@ void serve() {
       next_ping = mesh::deadline_in(kWatchdogInterval);
     }
     const mesh::Alarm alarm = alarms.wait(daemon.work());
-    if (alarm.signal == SIGINT || alarm.signal == SIGTERM) return;
+    if (alarm.signal == SIGINT || alarm.signal == SIGTERM) {
+      return mesh::write_mark(mesh::Happening::Stopped, 0, "stopping; the network stays as it is");
+    }
     daemon.hear(alarm);
     if (alarm.signal == SIGHUP) daemon.load_plan();
   }

@@ -21,4 +21,7 @@ struct HostAnswer {
 
 using HostAnswers = std::vector<HostAnswer>;  // One for each of Plan::hosts.
 
+// As the host that was told last has them.
+Drains latest_drains(const HostAnswers& answers);
+
 }  // namespace mesh

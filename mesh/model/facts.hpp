@@ -8,6 +8,7 @@
 #include <string>
 #include <vector>
 
+#include "mesh/model/drains.hpp"
 #include "mesh/model/host_plan.hpp"
 #include "mesh/model/report.hpp"
 #include "mesh/model/traffic.hpp"
@@ -130,8 +131,10 @@ struct HostFacts {
   std::vector<std::string> damaged_files;  // Of a host that has a plan all the same.
   bool can_steer = false;                  // Release 0.1 knows no pins.
   bool is_pinned = false;
-  std::map<int, int> unpinned_links;  // If asked for: by host id, the link that leads there.
-  bool knows_ethernet = false;        // Release 0.1 does not.
+  std::map<int, int> unpinned_links;     // If asked for: by host id, the link that leads there.
+  bool knows_ethernet = false;           // Release 0.1 does not.
+  std::optional<Drains> drains;          // None from a release that knows none.
+  std::vector<std::string> unforwarded;  // Interfaces in its own networks that do not forward.
 };
 
 }  // namespace mesh

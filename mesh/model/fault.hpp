@@ -62,6 +62,7 @@ enum class Cause {
   MeshdStuck,
   BirdStopped,
   Pinned,
+  DrainsDiffer,
   // IP on a cable.
   NotApplied,
   SetDown,
@@ -79,6 +80,7 @@ enum class Cause {
   FirewallAtEitherEnd,
   ForwardingOff,
   TransitBlocked,
+  NetworkUnforwarded,
   Unrouted,
   // One failed trial of traffic. It is another fault's consequence, if all hosts were asked.
   NoRoute,
@@ -90,6 +92,8 @@ enum class Cause {
   SmStopped,
   Unwatched,
   AskedOverMesh,
+  LinkDrained,
+  HostDrained,
   BadLane,
   SlowCable,
   SlowEthernet,

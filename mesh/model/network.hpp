@@ -98,8 +98,8 @@ struct RoutingRule {
   std::uint32_t priority = 0;
   std::uint32_t table = 0;
   std::string incoming;  // An interface's name. Empty: any.
-  std::optional<Ipv4> from;
-  std::optional<Ipv4> to;
+  std::optional<Cidr> from;
+  std::optional<Cidr> to;
 
   auto operator<=>(const RoutingRule&) const = default;
 };

@@ -27,6 +27,10 @@ std::size_t count_managed(const Plan& plan) {
   return static_cast<std::size_t>(std::ranges::count_if(plan.hosts, &Host::managed));
 }
 
+bool has_networks(const Plan& plan) {
+  return std::ranges::any_of(plan.hosts, [](const Host& host) { return !host.networks.empty(); });
+}
+
 bool has_ethernet(const Plan& plan) { return std::ranges::any_of(plan.links, &Link::is_ethernet); }
 
 std::vector<std::string> ethernet_ports_of(const Plan& plan, std::string_view host_name) {

@@ -21,6 +21,7 @@ struct Host {
   int id = 0;
   std::optional<Ipv4> address;     // None if the host is unmanaged.
   std::optional<std::string> ssh;  // None: the name.
+  std::vector<Cidr> networks;      // Behind it: those of its guests or containers.
 
   bool managed() const { return address.has_value(); }
   bool operator==(const Host&) const = default;
@@ -77,6 +78,7 @@ std::size_t count_managed(const Plan& plan);
 std::optional<std::size_t> owner_of(Ipv4 address, const Plan& plan);
 
 bool has_ethernet(const Plan& plan);
+bool has_networks(const Plan& plan);
 
 // As the file spells them.
 std::vector<std::string> ethernet_ports_of(const Plan& plan, std::string_view host_name);

@@ -37,6 +37,7 @@ struct MeshdReport {
   std::vector<LinkReport> links;
   // What it has yet to put right, each with its cause. Empty once the host matches the plan.
   std::vector<std::string> problems;
+  int drains_serial = 0;  // Of the drains that it is following.
 
   const LinkReport* link(int id) const {
     const auto found = std::ranges::find(links, id, &LinkReport::id);

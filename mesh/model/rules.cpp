@@ -138,6 +138,10 @@ void check_overlaps(const Blocks& blocks, Flaws& flaws) {
     if (outer == nullptr || !outer_network.overlaps(network)) {
       outer = &block;
       outer_network = network;
+    } else if (block.place.key == "networks" || outer->place.key == "networks") {
+      flaws.push_back({block.place, fmt::format("{} overlaps {}", block.owner, outer->owner),
+                       "each address can lie behind only one host, so change one of them",
+                       outer->place});
     } else if (block.place.kind != outer->place.kind || block.id != outer->id) {
       // Otherwise the ids clash, which is the cause and is told.
       flaws.push_back({block.place, fmt::format("{} overlaps {}", block.owner, outer->owner),
@@ -180,6 +184,15 @@ void check_addresses(const Plan& plan, Flaws& flaws) {
         {at_link(i, "addresses"), link.id,
          fmt::format("link {}'s subnet {}", link.id, to_string(subnet))},
         plan.host_network, hosts);
+  }
+  for (std::size_t i = 0; i < plan.hosts.size(); ++i) {
+    for (const Cidr network : plan.hosts[i].networks) {
+      const bool is_among_hosts = network.overlaps(plan.host_network);
+      add(network,
+          {at_host(i, "networks"), plan.hosts[i].id,
+           fmt::format("{}'s network {}", plan.hosts[i].name, to_string(network))},
+          is_among_hosts ? plan.host_network : plan.link_network, is_among_hosts ? hosts : links);
+    }
   }
   check_overlaps(blocks, flaws);
 }
@@ -247,6 +260,10 @@ std::vector<Flaw> shape_flaws(const Plan& plan) {
   if (plan.balances && plan.routing == Routing::None) {
     flaws.push_back({at_setting("parallel"), "with routing: none there are no routes to balance",
                      "take one of the two out"});
+  }
+  if (has_networks(plan) && plan.routing == Routing::None) {
+    flaws.push_back({at_setting("routing"), "with routing: none nothing routes the hosts' networks",
+                     "take routing out, or take networks out and route them yourself"});
   }
   if (flaws.empty() && plan.routing == Routing::Static && automatic_routing(plan) != plan.routing) {
     flaws.push_back({at_setting("routing"), "static routing needs a full mesh or a tree",

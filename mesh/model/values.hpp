@@ -11,6 +11,7 @@ namespace mesh {
 
 inline constexpr std::size_t kMaxHosts = 4096;
 inline constexpr std::size_t kMaxLinks = 16384;
+inline constexpr std::size_t kMaxNetworks = 16;  // Behind one host.
 inline constexpr std::size_t kMaxLabel = 63;
 inline constexpr int kMaxHostId = 65535;
 inline constexpr int kMaxLinkId = 24575;  // The last whose two LIDs are unicast.

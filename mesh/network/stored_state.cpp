@@ -5,6 +5,7 @@
 #include "mesh/base/error.hpp"
 #include "mesh/base/paths.hpp"
 #include "mesh/network/reconciler.hpp"
+#include "mesh/protocol/drains_file.hpp"
 #include "mesh/protocol/plan_file.hpp"
 
 namespace mesh {
@@ -37,6 +38,12 @@ std::optional<HostPlan> surviving_plan(Disk& disk) {
            return stored ? std::optional(stored->plan) : std::nullopt;
          })
       .value_or(std::nullopt);
+}
+
+Drains read_drains(Disk& disk) {
+  const auto text = disk.read(paths::kDrains);
+  if (!text) return {};
+  return unless_damaged([&] { return decode_drains(*text); }).value_or(Drains{});
 }
 
 std::string sm_options_file(sm::Guid guid) {

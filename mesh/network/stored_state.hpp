@@ -4,6 +4,7 @@
 #include <optional>
 #include <string>
 
+#include "mesh/model/drains.hpp"
 #include "mesh/model/host_plan.hpp"
 #include "mesh/os/system.hpp"
 
@@ -20,6 +21,9 @@ std::optional<StoredPlan> read_stored_plan(Disk& disk);
 
 // The same, but a plan that is past saving counts as none.
 std::optional<HostPlan> surviving_plan(Disk& disk);
+
+// None if their file is missing or damaged: the other hosts have the list too. Throws NewerFormat.
+Drains read_drains(Disk& disk);
 
 std::string sm_options_file(sm::Guid guid);
 std::string sm_options(const Attachment& cable);

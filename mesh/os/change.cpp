@@ -56,7 +56,9 @@ NetlinkRequest route_request(std::uint16_t type, int flags, const Route& route) 
 }
 
 NetlinkRequest rule_request(std::uint16_t type, int flags, const RoutingRule& rule) {
-  const auto length = [](std::optional<Ipv4> address) -> std::uint8_t { return address ? 32 : 0; };
+  const auto length = [](std::optional<Cidr> cidr) {
+    return static_cast<std::uint8_t>(cidr ? cidr->length : 0);
+  };
   NetlinkRequest request(type, flags,
                          fib_rule_hdr{.family = AF_INET,
                                       .dst_len = length(rule.to),
@@ -64,8 +66,8 @@ NetlinkRequest rule_request(std::uint16_t type, int flags, const RoutingRule& ru
                                       .action = FR_ACT_TO_TBL});
   request.put(FRA_PRIORITY, rule.priority).put(FRA_TABLE, rule.table);
   if (!rule.incoming.empty()) request.put(FRA_IIFNAME, rule.incoming);
-  if (rule.from) request.put(FRA_SRC, *rule.from);
-  if (rule.to) request.put(FRA_DST, *rule.to);
+  if (rule.from) request.put(FRA_SRC, rule.from->address);
+  if (rule.to) request.put(FRA_DST, rule.to->address);
   return request;
 }
 

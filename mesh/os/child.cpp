@@ -100,6 +100,11 @@ void Child::collect_errors() {
   if (errors_.size() > kMaxErrors) errors_.erase(0, errors_.size() - kMaxErrors);
 }
 
+void Child::stop() {
+  if (!status_) ::kill(pid_, SIGTERM);
+  finish();
+}
+
 int Child::finish() {
   if (status_) return *status_;
   input_ = {};

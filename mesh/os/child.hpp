@@ -31,6 +31,9 @@ class Child {
   // Ends the input, and the program too if it does not take the hint. Returns its exit status.
   int finish();
 
+  // The same, but asks it to end at once.
+  void stop();
+
   // The last that it wrote to standard error.
   const std::string& errors() const { return errors_; }
 

@@ -133,9 +133,14 @@ Route read_route(const rtmsg& header, const NetlinkAttributes& attributes) {
           .spread = attributes.next_hops(RTA_MULTIPATH)};
 }
 
-RoutingRule read_rule(const fib_rule_hdr& /*header*/, const NetlinkAttributes& attributes) {
+RoutingRule read_rule(const fib_rule_hdr& header, const NetlinkAttributes& attributes) {
+  const auto selector = [&](std::uint16_t type, int length) -> std::optional<Cidr> {
+    const auto address = attributes.address(type);
+    return address ? std::optional(Cidr{*address, length}) : std::nullopt;
+  };
   return {attributes.number(FRA_PRIORITY), attributes.number(FRA_TABLE),
-          attributes.text(FRA_IIFNAME), attributes.address(FRA_SRC), attributes.address(FRA_DST)};
+          attributes.text(FRA_IIFNAME), selector(FRA_SRC, header.src_len),
+          selector(FRA_DST, header.dst_len)};
 }
 
 template <typename Header, typename Read>

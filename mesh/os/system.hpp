@@ -75,4 +75,13 @@ struct System {
 
 const System& this_system();
 
+bool comes_true(const System& system, const auto& condition, std::chrono::seconds within) {
+  const Deadline deadline = system.clock.now() + within;
+  while (!condition()) {
+    if (system.clock.now() >= deadline) return false;
+    system.clock.sleep(std::chrono::milliseconds(50));
+  }
+  return true;
+}
+
 }  // namespace mesh

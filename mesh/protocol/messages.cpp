@@ -5,6 +5,7 @@
 #include "mesh/base/error.hpp"
 #include "mesh/base/json.hpp"
 #include "mesh/base/text.hpp"
+#include "mesh/protocol/drains_json.hpp"
 #include "mesh/protocol/mode_json.hpp"
 #include "mesh/protocol/plan_file.hpp"
 #include "mesh/protocol/report_json.hpp"
@@ -27,6 +28,9 @@ struct nlohmann::adl_serializer<mesh::PortId>
 template <>
 struct nlohmann::adl_serializer<mesh::MacAddress>
     : mesh::TextSerializer<mesh::MacAddress, mesh::parse_mac> {};
+template <>
+struct nlohmann::adl_serializer<mesh::Happening>
+    : mesh::TextSerializer<mesh::Happening, mesh::parse_happening> {};
 
 namespace mesh {
 
@@ -74,7 +78,7 @@ IBMESH_FIELDS(Connections, peer, port, count)
 IBMESH_FIELDS(Uses, mounts, connections)
 IBMESH_FIELDS(HostFacts, version, host_name, ports, plan, plan_problem, meshd, meshd_follows_plan,
               egress, ssh_addresses, bird_is_stopped, trials, uses, plan_is_damaged, damaged_files,
-              can_steer, is_pinned, unpinned_links, knows_ethernet)
+              can_steer, is_pinned, unpinned_links, knows_ethernet, drains, unforwarded)
 IBMESH_FIELDS(Card, address, family, driver, has_device, has_provider, lanes, max_lanes,
               gigatransfers, max_gigatransfers, virtual_functions)
 IBMESH_FIELDS(SmHolder, pid, program, unit)
@@ -92,13 +96,20 @@ IBMESH_FIELDS(Evidence, distribution, root, uverbs_loaded, memlock_limited, card
               units_not_enabled, files_missing, idle_rivals, unchecked, lacks_rdma_cm,
               lacks_providers, kernel, bad_devices)
 IBMESH_FIELDS(Outcome, changes, problems, warnings, displaced)
-IBMESH_FIELDS(Pin, addresses, link_id, mtu)
+IBMESH_FIELDS(Pin, addresses, link_id, mtu, networks)
+IBMESH_FIELDS(Spell, kind, link_id, start, end, count, length)
+NLOHMANN_JSON_SERIALIZE_ENUM(Transport, {{Transport::Tcp, "tcp"}, {Transport::Rdma, "rdma"}})
+IBMESH_FIELDS(SpeedTest, link_id, transport, sends, seconds)
+IBMESH_FIELDS(Measurement, bits_per_second, busiest_cpu, retransmits)
 
 namespace reply {
 IBMESH_FIELDS(Failure, message)
 IBMESH_FIELDS(Facts, facts)
 IBMESH_FIELDS(Examined, evidence)
 IBMESH_FIELDS(Done, outcome)
+IBMESH_FIELDS(History, spells, time_is_bad)
+IBMESH_FIELDS(Equipment, iperf3, perftest, slots)
+IBMESH_FIELDS(Measured, measurement)
 }  // namespace reply
 
 namespace request {
@@ -110,9 +121,14 @@ IBMESH_FIELDS(Examine, try_traffic, with_ethernet)
 IBMESH_NO_FIELDS(Lock)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Commit, plan, take_over, dry_run)
 IBMESH_FIELDS(Steer, pins, released, releases_all)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(SetDrains, drains)
 IBMESH_NO_FIELDS(Renumber)
 IBMESH_FIELDS(Prove, link_ids, host_ids, detours)
 IBMESH_FIELDS(Destroy, dry_run)
+IBMESH_FIELDS(Recall, since)
+IBMESH_NO_FIELDS(Equip)
+IBMESH_FIELDS(StartTest, test)
+IBMESH_NO_FIELDS(EndTest)
 }  // namespace request
 
 namespace {

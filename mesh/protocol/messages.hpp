@@ -9,8 +9,10 @@
 
 #include "mesh/model/evidence.hpp"
 #include "mesh/model/facts.hpp"
+#include "mesh/model/history.hpp"
 #include "mesh/model/outcome.hpp"
 #include "mesh/model/pin.hpp"
+#include "mesh/model/speed.hpp"
 
 namespace mesh {
 
@@ -34,6 +36,24 @@ struct Examined {
 struct Done {
   static constexpr std::string_view kKind = "done";
   Outcome outcome;
+};
+
+struct History {
+  static constexpr std::string_view kKind = "history";
+  std::vector<Spell> spells;
+  bool time_is_bad = false;
+};
+
+struct Equipment {
+  static constexpr std::string_view kKind = "equipment";
+  bool iperf3 = false;
+  bool perftest = false;
+  std::vector<Card> slots;
+};
+
+struct Measured {
+  static constexpr std::string_view kKind = "measured";
+  Measurement measurement;
 };
 
 }  // namespace reply
@@ -105,6 +125,12 @@ struct Steer {
   bool releases_all = false;
 };
 
+struct SetDrains {
+  static constexpr std::string_view kKind = "set-drains";
+  using Reply = reply::Done;
+  Drains drains;
+};
+
 // Has the host's subnet managers impose the planned LIDs and prefixes on Active links.
 struct Renumber {
   static constexpr std::string_view kKind = "renumber";
@@ -127,12 +153,39 @@ struct Destroy {
   bool dry_run = false;
 };
 
+struct Recall {
+  static constexpr std::string_view kKind = "recall";
+  using Reply = reply::History;
+  std::string since;  // As journalctl takes it. Empty: all that the journal holds.
+};
+
+// What the host has for a speed test.
+struct Equip {
+  static constexpr std::string_view kKind = "equip";
+  using Reply = reply::Equipment;
+};
+
+// The test runs until the next request, or the end of the connection.
+struct StartTest {
+  static constexpr std::string_view kKind = "start-test";
+  using Reply = reply::Done;
+  SpeedTest test;
+};
+
+// For the end that sends.
+struct EndTest {
+  static constexpr std::string_view kKind = "end-test";
+  using Reply = reply::Measured;
+};
+
 }  // namespace request
 
 using Request = std::variant<request::Hello, request::Survey, request::Examine, request::Lock,
                              request::Commit, request::Steer, request::Renumber, request::Prove,
-                             request::Destroy, request::Listen, request::Call>;
-using Reply = std::variant<reply::Failure, reply::Facts, reply::Examined, reply::Done>;
+                             request::Destroy, request::Listen, request::Call, request::SetDrains,
+                             request::Recall, request::Equip, request::StartTest, request::EndTest>;
+using Reply = std::variant<reply::Failure, reply::Facts, reply::Examined, reply::Done,
+                           reply::History, reply::Equipment, reply::Measured>;
 
 // False for whatever else a login may print.
 bool is_message(std::string_view line);

@@ -19,18 +19,21 @@ namespace {
 
 using Json = nlohmann::json;
 
-// Format 2 has Ethernet links and balancing. A plan with neither is written in format 1, which
-// every release reads.
+// Format 2 has Ethernet links, balancing and hosts' networks. A plan with none of them is written
+// in format 1, which every release reads.
 constexpr int kPlanFormat = 2;
 
 Json text_or_null(const auto& value) { return value ? Json(to_string(*value)) : Json(); }
 Json value_or_null(const auto& value) { return value ? Json(*value) : Json(); }
 
 Json encode(const Host& host) {
-  return {{"name", host.name},
-          {"id", host.id},
-          {"address", text_or_null(host.address)},
-          {"ssh", value_or_null(host.ssh)}};
+  Json json{{"name", host.name},
+            {"id", host.id},
+            {"address", text_or_null(host.address)},
+            {"ssh", value_or_null(host.ssh)}};
+  for (const Cidr network : host.networks)
+    json["networks"].push_back({{"prefix", to_string(network)}});
+  return json;
 }
 
 const char* port_key(const Link& link) { return link.is_ethernet() ? "identity" : "guid"; }
@@ -112,8 +115,8 @@ class Field {
     return value;
   }
 
-  Cidr network() const {
-    const Cidr value = cidr(30);
+  Cidr network(int longest = 30) const {
+    const Cidr value = cidr(longest);
     check(value == value.network());
     return value;
   }
@@ -135,6 +138,12 @@ Host decode_host(const Json& json) {
     address.check(is_unicast(Cidr{*host.address}));
   }
   if (const Field ssh{json, "ssh"}) host.ssh = ssh.text(is_ssh_target);
+  if (!json.contains("networks")) return host;
+  const Field networks{json, "networks"};
+  networks.check(host.managed());
+  for (const Json& network : networks.list(1, kMaxNetworks)) {
+    host.networks.push_back(Field(network, "prefix").network(32));
+  }
   return host;
 }
 
@@ -205,7 +214,7 @@ void check_invariants(const HostPlan& plan) {
 
 std::string encode_host_plan(const HostPlan& plan) {
   const Plan& mesh = plan.mesh;
-  Json json{{"format", has_ethernet(mesh) || mesh.balances ? kPlanFormat : 1},
+  Json json{{"format", has_ethernet(mesh) || mesh.balances || has_networks(mesh) ? kPlanFormat : 1},
             {"digest", plan.digest},
             {"self", plan.self},
             {"host_network", to_string(mesh.host_network)},

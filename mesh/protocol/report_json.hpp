@@ -16,6 +16,7 @@ NLOHMANN_JSON_SERIALIZE_ENUM(Sickness, {{Sickness::None, "none"},
                                         {Sickness::LosesLargePackets, "loses-large-packets"}})
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(LinkReport, id, health, demotions, sickness, loss,
                                                 since, flaps)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(MeshdReport, plan_digest, links, problems)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(MeshdReport, plan_digest, links, problems,
+                                                drains_serial)
 
 }  // namespace mesh

@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <limits>
 #include <vector>
 
@@ -11,7 +12,10 @@
 namespace mesh {
 namespace {
 
-constexpr int kDemotedCost = 60000;  // Above that of any path over trusted cables.
+// Each is above the cost of any path without it.
+constexpr int kDrainedHostCost = 25000;  // Added to all its own cables, so its own routes stay.
+constexpr int kDrainedLinkCost = 50000;
+constexpr int kDemotedCost = 60000;
 
 // Beside another BIRD or FRR: the kernel table is private, BFD binds its own addresses only, and
 // the instance id keeps the two OSPFs from pairing. Hellos are multicast, which connected mode
@@ -59,17 +63,17 @@ constexpr std::string_view kInterface = R"(    interface {}/32 {{
 // Others' host addresses, and their link addresses but for those on this host's own cables.
 std::string wanted_prefixes(const HostPlan& plan) {
   std::string list;
-  const auto add = [&](Ipv4 address) {
-    list += fmt::format("{}\n      {}/32", list.empty() ? "" : ",", to_string(address));
+  const auto add = [&](Cidr prefix) {
+    list += fmt::format("{}\n      {}", list.empty() ? "" : ",", to_string(prefix));
   };
   const auto& hosts = plan.mesh.hosts;
   for (std::size_t i = 0; i < hosts.size(); ++i) {
-    if (i != plan.self && hosts[i].managed()) add(*hosts[i].address);
+    if (i != plan.self && hosts[i].managed()) std::ranges::for_each(prefixes_of(hosts[i]), add);
   }
   for (const Link& link : plan.mesh.links) {
     if (link.ends[0].host == plan.self || link.ends[1].host == plan.self) continue;
     for (const Endpoint& end : link.ends) {
-      if (hosts[end.host].managed()) add(end.address.address);
+      if (hosts[end.host].managed()) add({end.address.address});
     }
   }
   return list.empty() ? "false" : "net ~ [" + list + "]";
@@ -77,16 +81,21 @@ std::string wanted_prefixes(const HostPlan& plan) {
 
 }  // namespace
 
-std::string bird_config(const HostPlan& plan, const std::map<int, int>& costs,
-                        const std::set<int>& trusted) {
+std::string bird_config(const HostPlan& plan, const std::map<int, int>& costs, const Trust& trust) {
   const std::string self = to_string(*plan.mesh.hosts[plan.self].address);
-  std::string area = fmt::format("    stubnet {}/32;\n", self);
+  const auto cost_of = [&](int id) {
+    if (!trust.trusted.contains(id)) return kDemotedCost;
+    if (trust.drained.link_ids.contains(id)) return kDrainedLinkCost;
+    return costs.at(id) + (trust.drained.hosts.contains(plan.self) ? kDrainedHostCost : 0);
+  };
+  std::string area;
+  for (const Cidr prefix : prefixes_of(plan.mesh.hosts[plan.self]))
+    area += fmt::format("    stubnet {};\n", to_string(prefix));
   for (const Attachment& cable : attachments(plan)) {
     const std::string near = to_string(cable.near.address.address);
     area += fmt::format("    stubnet {}/32;\n", near);
     if (!carries_transit(plan.mesh, cable.link)) continue;
-    area += fmt::format(kInterface, near,
-                        trusted.contains(cable.link.id) ? costs.at(cable.link.id) : kDemotedCost);
+    area += fmt::format(kInterface, near, cost_of(cable.link.id));
   }
   // OSPF does not say which cables a path crosses, so each must suit the smallest.
   const int mtu = smallest_mtu(plan).value_or(std::numeric_limits<std::uint16_t>::max());

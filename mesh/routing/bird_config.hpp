@@ -2,16 +2,14 @@
 #pragma once
 
 #include <map>
-#include <set>
 #include <string>
 
-#include "mesh/model/host_plan.hpp"
+#include "mesh/routing/exits.hpp"
 
 namespace mesh {
 
-// `costs` and `trusted` go by link id; OSPF takes any other cable only as a last resort. Interfaces
-// are known by their addresses, so the text holds no name, and a rename changes nothing.
-std::string bird_config(const HostPlan& plan, const std::map<int, int>& costs,
-                        const std::set<int>& trusted);
+// `costs` go by link id. OSPF takes what is drained or not trusted only as a last resort.
+// Interfaces are known by their addresses, so the text holds no name, and a rename changes nothing.
+std::string bird_config(const HostPlan& plan, const std::map<int, int>& costs, const Trust& trust);
 
 }  // namespace mesh

@@ -36,15 +36,19 @@ RoutingRule local_rule(const Interface& interface) {
   return {kLocalPriority, RT_TABLE_LOCAL, interface.name};
 }
 
-void add_fences(const Plan& plan, const Network& network, std::vector<Route>& routes) {
+void add_fences(const HostPlan& plan, const Network& network, std::vector<Route>& routes) {
   const auto fence = [&](std::uint32_t table, Cidr cidr, std::uint8_t scope = RT_SCOPE_UNIVERSE) {
     routes.push_back({table, cidr, kUnreachableMetric, RTN_UNREACHABLE, scope});
   };
   for (const Cidr cidr : mesh_networks(plan)) {
     // The kernel looks for a gateway among routes of link scope only. It would pass over a wider
     // fence, find the unused route behind it, and send that gateway's packets into mesh0.
-    fence(RT_TABLE_MAIN, cidr, cidr == plan.host_network ? RT_SCOPE_LINK : RT_SCOPE_UNIVERSE);
+    fence(RT_TABLE_MAIN, cidr, cidr == plan.mesh.host_network ? RT_SCOPE_LINK : RT_SCOPE_UNIVERSE);
     fence(kTransitTable, cidr);
+  }
+  // The main table knows where the host's own networks are.
+  for (const Cidr own : plan.mesh.hosts[plan.self].networks) {
+    routes.push_back({kTransitTable, own, kShortestMetric, RTN_THROW});
   }
   // A host that forwards of its own accord has containers or guests, whose replies must pass.
   if (!network.forwards) fence(kTransitTable, {Ipv4{}, 0});
@@ -72,17 +76,18 @@ Route route_by(const Way& way, const Exit& exit, bool to_neighbour) {
 
 // Over the trusted cables that are equal to the best. The routes over each alone stay behind it.
 std::optional<Route> balanced_route(const HostPlan& plan, const Destination& destination,
-                                    const Exits& exits) {
+                                    const Exits& exits, bool to_host) {
   if (!plan.mesh.balances) return std::nullopt;
   Route balanced;
   std::vector<NextHop> spread;
   std::optional<std::size_t> best;
   for (const Way& way : destination.ways) {
     const auto exit = exits.find(plan.mesh.links[way.link].id);
-    if (way.detour() || exit == exits.end() || !exit->second.trusted) continue;
+    if (way.detour() || exit == exits.end() || !exit->second.trusted || exit->second.drained)
+      continue;
     if (!best) best = way.link;
     if (!are_equal_parallels(plan, *best, way.link)) continue;
-    balanced = route_by(way, exit->second, way.next_host == destination.host);
+    balanced = route_by(way, exit->second, to_host && way.next_host == destination.host);
     spread.push_back(
         {std::exchange(balanced.interface_index, 0), std::exchange(balanced.gateway, {})});
   }
@@ -92,39 +97,43 @@ std::optional<Route> balanced_route(const HostPlan& plan, const Destination& des
   return balanced;
 }
 
-void add_host_routes(const HostPlan& plan, const Exits& exits, std::optional<Ipv4> source,
-                     std::vector<Route>& routes) {
+void add_host_routes(const HostPlan& plan, const Drained& drained, const Exits& exits,
+                     std::optional<Ipv4> source, std::vector<Route>& routes) {
   // A cable's ends never detour each other's address on it: that is where RDMA connects to.
-  std::set<Ipv4> on_own_cables;
-  for (const Attachment& cable : attachments(plan)) on_own_cables.insert(cable.far.address.address);
+  std::set<Cidr> on_own_cables;
+  for (const Attachment& cable : attachments(plan))
+    on_own_cables.insert({cable.far.address.address});
 
-  const auto add_way = [&](const Destination& destination, const Route& shape, bool is_detour) {
-    const auto add = [&](std::uint32_t table, Ipv4 address, std::optional<Ipv4> from) {
+  const auto add_way = [&](Cidr target, const Route& shape, bool is_detour) {
+    const auto add = [&](std::uint32_t table, std::optional<Ipv4> from) {
       Route& route = routes.emplace_back(shape);
       route.table = table;
-      route.destination = {address};
+      route.destination = target;
       route.source = from;
     };
-    for (const Ipv4 address : destination.addresses) {
-      // Forwarded packets take no detour, so they cannot loop.
-      if (!is_detour) add(kTransitTable, address, std::nullopt);
-      if (!source || on_own_cables.contains(address)) continue;
-      add(RT_TABLE_MAIN, address, source);
-      // BIRD's table is read first. There a trusted cable outranks whatever BIRD says.
-      if (plan.mesh.routing == Routing::Bird && shape.metric < kDemotion) {
-        add(kBirdTable, address, source);
-      }
-    }
+    // Forwarded packets take no detour, so they cannot loop.
+    if (!is_detour) add(kTransitTable, std::nullopt);
+    if (!source || on_own_cables.contains(target)) return;
+    add(RT_TABLE_MAIN, source);
+    // BIRD's table is read first. There a trusted cable outranks whatever BIRD says.
+    if (plan.mesh.routing == Routing::Bird && shape.metric < kBirdMetric) add(kBirdTable, source);
   };
-  for (const Destination& destination : destinations(plan)) {
+  // The target is one of the host's own addresses, or else a network behind it.
+  const auto add_target = [&](const Destination& destination, Cidr target, bool is_on_host) {
     for (const Way& way : destination.ways) {
       const auto exit = exits.find(plan.mesh.links[way.link].id);
       if (exit == exits.end()) continue;
-      add_way(destination, route_by(way, exit->second, way.next_host == destination.host),
+      add_way(target, route_by(way, exit->second, is_on_host && way.next_host == destination.host),
               way.detour());
     }
-    if (const auto route = balanced_route(plan, destination, exits)) {
-      add_way(destination, *route, false);
+    if (const auto route = balanced_route(plan, destination, exits, is_on_host)) {
+      add_way(target, *route, false);
+    }
+  };
+  for (const Destination& destination : destinations(plan, drained)) {
+    for (const Ipv4 address : destination.addresses) add_target(destination, {address}, true);
+    for (const Cidr network : plan.mesh.hosts[destination.host].networks) {
+      add_target(destination, network, false);
     }
   }
 }
@@ -150,7 +159,8 @@ bool has_parallels(const HostPlan& plan) {
 
 // Answers to probes must stay on their cable, or a cable that fails one way would pass for sound.
 RoutingRule cable_rule(const Attachment& cable) {
-  return {kTransitTable, kCableTable, "", cable.near.address.address, cable.far.address.address};
+  return {kTransitTable, kCableTable, "", Cidr{cable.near.address.address},
+          Cidr{cable.far.address.address}};
 }
 
 // The kernel picks an RDMA connection's port by the route to its address, so a new connection to
@@ -194,7 +204,8 @@ RoutesAndRules desired_routes(const HostPlan& plan, const LocalRepair& repair,
                     cable.far.address.address,
                     cable.wiring.mtu,
                     trust.trusted.contains(cable.link.id),
-                    trust.dead.contains(cable.link.id)};
+                    trust.dead.contains(cable.link.id),
+                    trust.drained.link_ids.contains(cable.link.id)};
     exits[cable.link.id] = exit;
     // Pins are for `apply` to make and remove, unless their cable fails.
     std::ranges::copy_if(network.routes, std::back_inserter(routes), [&](const Route& route) {
@@ -209,9 +220,9 @@ RoutesAndRules desired_routes(const HostPlan& plan, const LocalRepair& repair,
   }
   auto source = plan.mesh.hosts[plan.self].address;
   if (!is_addressed(network.dummy(), {*source}, network)) source.reset();
-  add_host_routes(plan, exits, source, routes);
+  add_host_routes(plan, trust.drained, exits, source, routes);
   add_stand_in_routes(plan, exits, routes);
-  add_fences(plan.mesh, network, routes);
+  add_fences(plan, network, routes);
   if (source) add_unused_network_route(plan.mesh, *network.dummy(), *source, routes);
   RoutesAndRules all = repair_routes(plan, repair, network, exits, source);
   std::ranges::move(routes, std::back_inserter(all.routes));

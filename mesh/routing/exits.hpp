@@ -15,6 +15,7 @@ namespace mesh {
 struct Trust {
   std::set<int> trusted;  // Their routes are not demoted.
   std::set<int> dead;     // Those of the others that carry nothing at all.
+  Drained drained;        // What the owner wants left alone, in the whole mesh.
 
   bool operator==(const Trust&) const = default;
 };
@@ -27,8 +28,13 @@ struct Exit {
   int mtu = 0;
   bool trusted = false;
   bool dead = false;  // It carries nothing at all.
+  bool drained = false;
 
-  std::uint32_t metric(std::uint32_t base) const { return trusted ? base : base + kDemotion; }
+  // A drained cable that works is still better than one that does not.
+  std::uint32_t metric(std::uint32_t base) const {
+    if (!trusted) return base + kDemotion;
+    return drained ? base + kDrainPenalty : base;
+  }
 };
 
 using Exits = std::map<int, Exit>;  // By link id.

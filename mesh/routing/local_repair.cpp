@@ -86,8 +86,10 @@ class EscapeRoutes {
 
   void add_to(const Escape& escape, std::uint32_t table, Route route) {
     route.table = table;
-    route.destination = {address_of(escape.destination)};
-    routes_.push_back(std::move(route));
+    for (const Cidr target : prefixes_of(plan_.mesh.hosts[escape.destination])) {
+      route.destination = target;
+      routes_.push_back(route);
+    }
   }
 
   // Packets end in mesh0. An `unreachable` route would also make rp_filter drop those that come
@@ -108,11 +110,14 @@ class EscapeRoutes {
     if (ways.empty()) return;
     for (const std::size_t source : escape.sources) {
       const std::uint32_t table = turn_table(plan_.mesh.hosts[source].id);
-      rules_.insert({kTurnPriority, table, "", address_of(source)});
+      for (const Cidr from : prefixes_of(plan_.mesh.hosts[source]))
+        rules_.insert({kTurnPriority, table, "", from});
       add_to(escape, table, ways.front());
     }
     const std::uint32_t table = turn_table(plan_.mesh.hosts[plan_.self].id);
     rules_.insert({kTurnPriority, table, kOwnPackets});
+    for (const Cidr from : plan_.mesh.hosts[plan_.self].networks)
+      rules_.insert({kTurnPriority, table, "", from});
     Route own = ways.front();
     own.source = address_of(plan_.self);
     own.mtu = mtu_;

@@ -22,9 +22,11 @@ std::vector<Route> routes_of(const Pin& pin, const HostPlan& plan, const Network
     if (plan.mesh.routing == Routing::Bird) transit_tables.push_back(descent_table(own.link.id));
   }
   std::vector<Route> routes;
-  for (const Ipv4 address : pin.addresses) {
-    const bool is_near = owner_of(address, plan.mesh) == cable->far.host;
-    Route route{.destination = {address},
+  std::vector<Cidr> targets = pin.networks;
+  for (const Ipv4 address : pin.addresses) targets.push_back({address});
+  for (const Cidr target : targets) {
+    const bool is_near = owner_of(target.address, plan.mesh) == cable->far.host;
+    Route route{.destination = target,
                 .metric = kPinMetric,
                 .scope = static_cast<std::uint8_t>(is_near ? RT_SCOPE_LINK : RT_SCOPE_UNIVERSE),
                 .interface_index = exit->index,
@@ -35,7 +37,7 @@ std::vector<Route> routes_of(const Pin& pin, const HostPlan& plan, const Network
       routes.push_back(route);
     }
     const auto ends_there = [&](const Attachment& own) {
-      return own.far.address.address == address;
+      return own.far.address.address == target.address;
     };
     if (std::ranges::any_of(cables, ends_there)) continue;
     route.source = plan.mesh.hosts[plan.self].address;

@@ -66,6 +66,8 @@ std::set<Cidr> addresses_of(const std::vector<std::size_t>& hosts, const HostPla
   std::set<Cidr> addresses;
   for (const std::size_t host : hosts) {
     for (const Ipv4 address : by_host[host]) addresses.insert({address});
+    const std::vector<Cidr>& networks = plan.mesh.hosts[host].networks;
+    addresses.insert(networks.begin(), networks.end());
   }
   for (const Attachment& cable : attachments(plan)) addresses.erase({cable.far.address.address});
   return addresses;
@@ -119,14 +121,16 @@ std::optional<Ring> ring_of(const HostPlan& plan) {
 
 std::vector<RoutingRule> ring_rules(const HostPlan& plan, const Ring& ring,
                                     const Network& network) {
-  const std::vector<Ipv4> own_addresses = addresses_by_host(plan.mesh)[plan.self];
+  std::vector<Cidr> own_addresses = prefixes_of(plan.mesh.hosts[plan.self]);
+  for (const Attachment& cable : attachments(plan))
+    own_addresses.push_back({cable.near.address.address});
   std::vector<RoutingRule> rules;
   for (const Attachment& cable : attachments(plan)) {
     const Interface* interface = network.interface(cable.port);
     if (interface == nullptr || !carries_transit(plan.mesh, cable.link)) continue;
     const std::uint32_t side = std::ranges::count(ring[0].link_ids, cable.link.id) > 0 ? 0 : 1;
     rules.push_back({kRingLocalPriority, RT_TABLE_LOCAL, interface->name});
-    for (const Ipv4 own : own_addresses) {
+    for (const Cidr own : own_addresses) {
       rules.push_back({kReturnPriority, kReturnTables + side, interface->name, own});
     }
     rules.push_back({kThroughPriority, kThroughTables + side, interface->name});
@@ -136,7 +140,7 @@ std::vector<RoutingRule> ring_rules(const HostPlan& plan, const Ring& ring,
 
 std::vector<Route> ring_routes(const HostPlan& plan, const Ring& ring, const Exits& exits,
                                std::optional<Ipv4> source) {
-  const std::set<Cidr> networks = mesh_networks(plan.mesh);
+  const std::set<Cidr> networks = mesh_networks(plan);
   std::vector<Route> routes;
   for (std::uint32_t side = 0; side < 2; ++side) {
     const RingSide& here = ring[side];

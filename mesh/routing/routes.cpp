@@ -4,6 +4,7 @@
 #include <limits>
 #include <map>
 #include <optional>
+#include <tuple>
 #include <utility>
 
 namespace mesh {
@@ -59,17 +60,24 @@ std::map<std::size_t, Onward> shortest_paths(const std::vector<Neighbours>& neig
   return paths;
 }
 
-// Through the shared neighbour with the largest MTU, then the lowest id. Both ends thus choose the
-// same one, whose firewall sees both halves of a connection.
+// Through the shared neighbour with nothing drained on the way, then the largest MTU, then the
+// lowest id. Both ends thus choose the same one, whose firewall sees both halves of a connection.
 std::optional<Onward> detour(const HostPlan& plan, const std::vector<Neighbours>& neighbours,
-                             std::size_t target) {
+                             std::size_t target, const Drained& drained) {
+  const auto is_open = [&](const Bundle& leg) {
+    return std::ranges::any_of(leg.links, [&](std::size_t link) {
+      return !drained.link_ids.contains(plan.mesh.links[link].id);
+    });
+  };
   std::optional<Onward> best;
-  std::pair<int, int> best_merit;
+  std::tuple<bool, int, int> best_merit;
   for (const auto& [middle, first_leg] : neighbours[plan.self]) {
     const auto second_leg = neighbours[middle].find(target);
     if (second_leg == neighbours[middle].end()) continue;
     const int mtu = second_leg->second.mtu;
-    const std::pair merit{std::min(first_leg.mtu, mtu), -plan.mesh.hosts[middle].id};
+    const bool is_clear =
+        !drained.hosts.contains(middle) && is_open(first_leg) && is_open(second_leg->second);
+    const std::tuple merit{is_clear, std::min(first_leg.mtu, mtu), -plan.mesh.hosts[middle].id};
     if (best && merit < best_merit) continue;
     best = {middle, mtu};
     best_merit = merit;
@@ -90,7 +98,8 @@ std::vector<std::vector<Ipv4>> addresses_by_host(const Plan& plan) {
   return addresses;
 }
 
-std::set<Cidr> mesh_networks(const Plan& plan) {
+std::set<Cidr> mesh_networks(const HostPlan& own_plan) {
+  const Plan& plan = own_plan.mesh;
   std::set<Cidr> networks{plan.host_network, plan.link_network};
   const auto cover = [&](Cidr cidr) {
     if (!plan.host_network.contains(cidr.address) && !plan.link_network.contains(cidr.address)) {
@@ -99,6 +108,8 @@ std::set<Cidr> mesh_networks(const Plan& plan) {
   };
   for (const Host& host : plan.hosts) {
     if (host.managed()) cover({*host.address});
+    if (&host != &plan.hosts[own_plan.self])
+      networks.insert(host.networks.begin(), host.networks.end());
   }
   for (const Link& link : plan.links) {
     for (const Endpoint& end : link.ends) cover(end.address);
@@ -106,7 +117,13 @@ std::set<Cidr> mesh_networks(const Plan& plan) {
   return networks;
 }
 
-std::vector<Destination> destinations(const HostPlan& plan) {
+std::vector<Cidr> prefixes_of(const Host& host) {
+  std::vector<Cidr> prefixes{{*host.address}};
+  prefixes.insert(prefixes.end(), host.networks.begin(), host.networks.end());
+  return prefixes;
+}
+
+std::vector<Destination> destinations(const HostPlan& plan, const Drained& drained) {
   if (plan.mesh.routing == Routing::None) return {};
   const bool is_static = plan.mesh.routing == Routing::Static;
   const auto neighbours = neighbours_by_host(plan);
@@ -123,17 +140,18 @@ std::vector<Destination> destinations(const HostPlan& plan) {
     };
     add_ways(shortest, kShortestMetric);
     if (is_static && shortest.next_host == host) {
-      if (const auto around = detour(plan, neighbours, host)) add_ways(*around, kDetourMetric);
+      if (const auto around = detour(plan, neighbours, host, drained))
+        add_ways(*around, kDetourMetric);
     }
     all.push_back(std::move(destination));
   }
   return all;
 }
 
-std::vector<Transit> transits(const HostPlan& plan) {
+std::vector<Transit> transits(const HostPlan& plan, const Drained& drained) {
   const auto neighbours = neighbours_by_host(plan);
   std::vector<Transit> all;
-  for (const Destination& destination : destinations(plan)) {
+  for (const Destination& destination : destinations(plan, drained)) {
     for (const Way& way : destination.ways) {
       const Neighbours& beyond = neighbours[way.next_host];
       if (beyond.contains(destination.host)) all.push_back({way.link, destination.host, way.mtu});

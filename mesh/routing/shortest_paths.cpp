@@ -8,8 +8,8 @@ namespace mesh {
 namespace {
 
 constexpr std::size_t kMostHosts = 256;
-constexpr std::size_t kMostLinks = 1280;  // Enough for a full mesh of 50.
-constexpr std::int64_t kMostPathCost = 50000;
+constexpr std::size_t kMostLinks = 1280;       // Enough for a full mesh of 50.
+constexpr std::int64_t kMostPathCost = 20000;  // BIRD is given higher costs for what it must avoid.
 
 constexpr std::int64_t kOneCable = std::int64_t{1} << 32;
 constexpr std::int64_t kNoPath = kOneCable << 16;

@@ -124,7 +124,8 @@ std::vector<ForeignAddress> planned_addresses(const HostPlan& plan, const Surrou
 }
 
 // Only a setting at least as narrow as a planned network can win against our routes.
-std::optional<Cidr> planned_network_around(Cidr other, const Plan& plan) {
+std::optional<Cidr> planned_network_around(Cidr other, const HostPlan& own_plan) {
+  const Plan& plan = own_plan.mesh;
   const auto covers = [&](Cidr ours) {
     return ours.length <= other.length && ours.contains(other.address);
   };
@@ -133,11 +134,21 @@ std::optional<Cidr> planned_network_around(Cidr other, const Plan& plan) {
   }
   for (const Host& host : plan.hosts) {
     if (host.address && covers({*host.address, 32})) return Cidr{*host.address, 32};
+    // The host's own networks are for its owner to set up.
+    const auto network = std::ranges::find_if(host.networks, covers);
+    if (network != host.networks.end() && &host != &plan.hosts[own_plan.self]) return *network;
   }
   for (const Link& link : plan.links) {
     if (covers(link.ends[0].address)) return link.ends[0].address.network();
   }
   return std::nullopt;
+}
+
+std::string how_to_clear(Cidr network, const Plan& plan) {
+  const auto owner = std::ranges::find_if(
+      plan.hosts, [&](const Host& host) { return std::ranges::count(host.networks, network) > 0; });
+  if (owner != plan.hosts.end()) return "remove it, or change the `networks` of " + owner->name;
+  return "remove it, or change `host_network` or `link_network`";
 }
 
 struct MeshInterface {
@@ -179,7 +190,7 @@ std::string router_behind(const Route& route) {
 std::optional<Obstacle> address_in_the_way(const ForeignAddress& other, const HostPlan& plan,
                                            const MeshInterfaces& ours, const Surroundings& found) {
   const Ipv4 address = other.address.address;
-  const auto network = planned_network_around({address, 32}, plan.mesh);
+  const auto network = planned_network_around({address, 32}, plan);
   const auto interface = ours.find(other.interface);
   const bool on_mesh = interface != ours.end();
   // Its manager is about to let go, so it would vanish at the next boot with nobody told.
@@ -192,7 +203,7 @@ std::optional<Obstacle> address_in_the_way(const ForeignAddress& other, const Ho
       address == plan.mesh.hosts[plan.self].address && (on_mesh || other.address.length == 32);
   if (!on_mesh && !moves) {
     return Obstacle{fmt::format("{} lies in the mesh's {}", name, to_string(*network)),
-                    "remove it, or change `host_network` or `link_network`"};
+                    how_to_clear(*network, plan.mesh)};
   }
   if (moves) return address_to_move(other, name, ours, found);
   Obstacle obstacle{name + " is not in the file",
@@ -206,16 +217,16 @@ std::optional<Obstacle> address_in_the_way(const ForeignAddress& other, const Ho
   return obstacle;
 }
 
-std::optional<Obstacle> route_in_the_way(const ForeignRoute& route, const Plan& plan,
+std::optional<Obstacle> route_in_the_way(const ForeignRoute& route, const HostPlan& plan,
                                          const MeshInterfaces& ours) {
   const auto network = planned_network_around(route.route.destination, plan);
-  if (!network || plan.routing == Routing::None) return std::nullopt;
+  if (!network || plan.mesh.routing == Routing::None) return std::nullopt;
   const std::string router = router_behind(route.route);
   Obstacle obstacle{
       fmt::format("a route to {}{}{} lies in the mesh's {}", to_string(route.route.destination),
                   route.interface.empty() ? "" : " on " + route.interface,
                   router.empty() ? "" : ", made by " + router + ",", to_string(*network)),
-      "remove it, or change `host_network` or `link_network`"};
+      how_to_clear(*network, plan.mesh)};
   // The router would only make it again. It withdraws it once the far host's address has moved.
   if (!router.empty() && ours.contains(route.interface)) {
     obstacle.fix = "take the mesh's interfaces out of that router's configuration";
@@ -231,7 +242,7 @@ std::optional<Obstacle> route_in_the_way(const ForeignRoute& route, const Plan& 
 }
 
 // The mesh may lie inside a wider network of the host's, but not on top of what it relies on there.
-std::vector<Obstacle> lifelines_covered(const Plan& plan, const std::optional<HostPlan>& live,
+std::vector<Obstacle> lifelines_covered(const HostPlan& plan, const std::optional<HostPlan>& live,
                                         const MeshInterfaces& ours, const Surroundings& found) {
   std::map<Ipv4, std::string> lifelines;
   for (const auto& [interface, route] : found.routes) {
@@ -244,7 +255,7 @@ std::vector<Obstacle> lifelines_covered(const Plan& plan, const std::optional<Ho
   std::vector<Obstacle> obstacles;
   for (const auto& [address, role] : lifelines) {
     const auto network = planned_network_around({address, 32}, plan);
-    if (!network || (live && planned_network_around({address, 32}, live->mesh))) continue;
+    if (!network || (live && planned_network_around({address, 32}, *live))) continue;
     obstacles.push_back(
         {fmt::format("{} {} lies in the mesh's {}", role, to_string(address), to_string(*network)),
          "give the mesh other addresses"});
@@ -320,9 +331,9 @@ std::vector<Obstacle> find_obstacles(const HostPlan& plan, const std::optional<H
     add(address_in_the_way(address, plan, interfaces, found));
   }
   for (const ForeignRoute& route : found.routes) {
-    add(route_in_the_way(route, plan.mesh, interfaces));
+    add(route_in_the_way(route, plan, interfaces));
   }
-  std::ranges::for_each(lifelines_covered(plan.mesh, live, interfaces, found), add);
+  std::ranges::for_each(lifelines_covered(plan, live, interfaces, found), add);
   return obstacles;
 }
 

@@ -151,8 +151,8 @@ class Reader {
       problems_.stop(line, "there are too many hosts", kCountLimits);
     }
     host_indexes_[name] = plan_.hosts.size();
-    auto& [fields, stand_in] = hosts_.emplace_back(
-        Fields{line, std::move(settings), {"ssh", "id", "address", "managed"}, problems_});
+    auto& [fields, stand_in] = hosts_.emplace_back(Fields{
+        line, std::move(settings), {"ssh", "id", "address", "managed", "networks"}, problems_});
     Host& host = plan_.hosts.emplace_back();
     host.name = name.substr(0, kMaxLabel);
     if (!is_dns_label(name)) {
@@ -165,6 +165,7 @@ class Reader {
     if (!fields.get("managed", kBoolean).value_or(true)) return refuse_managed_settings(fields);
     host.ssh = fields.get("ssh", kSshTarget);
     if (host.ssh == host.name) host.ssh.reset();
+    host.networks = read_networks(fields);
     host.address = get_or(fields, "address", kHostAddress,
                           host_address(plan_.host_network, host.id), stand_in);
     if (fields.find("address") == nullptr) {
@@ -173,7 +174,30 @@ class Reader {
     }
   }
 
+  // One network needs no brackets.
+  std::vector<Cidr> read_networks(const Fields& fields) {
+    const Entry* const entry = fields.find("networks");
+    if (entry == nullptr || entry->value->kind == Kind::Null) return {};
+    std::vector<const Value*> items;
+    for (const auto& item : entry->value->items) items.push_back(&*item);
+    if (entry->value->kind != Kind::List) items = {entry->value};
+    if (items.size() > kMaxNetworks) {
+      problems_.stop(entry->line, fmt::format("a host may have at most {} networks", kMaxNetworks),
+                     "write one wider network that covers them");
+    }
+    std::vector<Cidr> networks;
+    for (const Value* item : items) {
+      const auto network = fields.read({"a host's network", item->line, item}, kGuestNetwork);
+      if (network) networks.push_back(*network);
+    }
+    return networks;
+  }
+
   void refuse_managed_settings(const Fields& fields) {
+    if (const Entry* const networks = fields.find("networks")) {
+      problems_.add(networks->line, "nothing is routed through an unmanaged host",
+                    "take out networks");
+    }
     if (const Entry* const ssh = fields.find("ssh")) {
       problems_.add(ssh->line, "an unmanaged host is never contacted", "take out ssh");
     }

@@ -27,8 +27,9 @@ std::optional<Cidr> parse_unicast(std::string_view text, int longest) {
   return cidr;
 }
 
+template <int Longest>
 std::optional<Cidr> parse_network(std::string_view text) {
-  const auto cidr = parse_unicast(text, 30);
+  const auto cidr = parse_unicast(text, Longest);
   if (!cidr || *cidr != cidr->network()) return std::nullopt;
   return cidr;
 }
@@ -82,7 +83,7 @@ std::optional<bool> parse_external(std::string_view text) {
 const Scalar<int> kVersion{parse_between<1, 1>,
                            "1, or upgrade ibmesh if the file is for a newer one"};
 const Scalar<Cidr> kNetwork{
-    parse_network,
+    parse_network<30>,
     "a unicast IPv4 network by its first address, /30 or larger, such as 10.77.0.0/24"};
 const Scalar<std::string> kSuffix{
     parse_suffix, "letters, digits and hyphens to follow a host's name, such as -ib"};
@@ -99,6 +100,8 @@ const Scalar<bool> kBalance{parse_balance, "standby or balance"};
 const Scalar<int> kHostId{parse_between<1, kMaxHostId>, "a whole number from 1 to 65535"};
 const Scalar<Ipv4> kHostAddress{parse_host_address,
                                 "a unicast IPv4 address with no prefix length, such as 10.77.0.33"};
+const Scalar<Cidr> kGuestNetwork{
+    parse_network<32>, "a unicast IPv4 network by its first address, such as 10.10.1.0/24"};
 const Scalar<std::string> kSshTarget{
     parse_ssh_target, "host, user@host or ssh://user@host:port, and put options in ~/.ssh/config"};
 const Scalar<bool> kBoolean{parse_boolean, "true or false"};

@@ -31,6 +31,7 @@ extern const Scalar<bool> kBalance;
 
 extern const Scalar<int> kHostId;
 extern const Scalar<Ipv4> kHostAddress;
+extern const Scalar<Cidr> kGuestNetwork;
 extern const Scalar<std::string> kSshTarget;
 extern const Scalar<bool> kBoolean;
 

@@ -1,5 +1,6 @@
 // Not through yaml-cpp's emitter, whose layout may change between versions, and the digest with it.
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <array>
@@ -31,6 +32,10 @@ std::string write_host(const Plan& plan, const Host& host) {
     text += ", address: " + to_string(*host.address);
   }
   if (host.ssh) text += ", ssh: " + scalar(*host.ssh);
+  std::vector<std::string> networks;
+  networks.reserve(host.networks.size());
+  for (const Cidr network : host.networks) networks.push_back(to_string(network));
+  if (!networks.empty()) text += fmt::format(", networks: [{}]", fmt::join(networks, ", "));
   return text + "}\n";
 }
 

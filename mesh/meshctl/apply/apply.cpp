@@ -9,6 +9,7 @@
 #include "mesh/meshctl/apply/steering.hpp"
 #include "mesh/meshctl/apply/verify.hpp"
 #include "mesh/meshctl/console.hpp"
+#include "mesh/meshctl/drain/spread.hpp"
 #include "mesh/meshctl/json_output.hpp"
 #include "mesh/meshctl/ssh/fleet.hpp"
 #include "mesh/meshctl/status.hpp"
@@ -38,14 +39,17 @@ void announce_hosts(const Plan& plan, const HostAnswers& answers) {
 }
 
 // Locks and surveys every host, decides, has each rehearse, commits, and proves that it answers.
-void apply(const Plan& plan, const ApplyOptions& options, Result& result) {
+void apply(const Plan& plan, ApplyOptions& options, Result& result) {
   Fleet fleet{plan, options.scope, Purpose::Change};
+  result.warnings = fleet.leave_out_drained();
+  // From here on, a host that is left out is as if --limit had not named it.
+  if (!result.warnings.empty()) options.scope.limit = fleet.names();
   const HostAnswers answers =
       fleet.lock_and_survey({.load_modules = true, .with_ethernet = has_ethernet(plan)});
   announce_hosts(plan, answers);
 
   const Decision decision = decide(plan, answers, options);
-  result.warnings = decision.warnings;
+  std::ranges::copy(decision.warnings, std::back_inserter(result.warnings));
   result.unmanaged_settings = unmanaged_settings(plan, decision.wiring);
   Departure departure{options.scope.local ? std::vector<Host>{} : decision.leaving, result};
 
@@ -61,13 +65,18 @@ void apply(const Plan& plan, const ApplyOptions& options, Result& result) {
   });
   std::ranges::move(rehearsal.warnings, std::back_inserter(result.warnings));
   show_warnings(result);
+  const std::set<std::size_t> behind = hosts_behind(answers, decision.drains);
   if (options.dry_run) {
     result.changes = rehearsal.changes;
+    for (const std::size_t host : behind)
+      result.changes[plan.hosts[host].name].emplace_back(kDrainsChange);
     departure.destroy(true);
     return;
   }
   std::ranges::for_each(rehearsal.displaced, show_progress);
-  if (decision.is_steered) pin_traffic(fleet, plan, decision);
+  if (decision.is_steered)
+    pin_traffic(fleet, plan, decision.wiring, decision.lasting_links,
+                drained_in(plan, decision.drains));
 
   // First, because once the others have committed, nobody knows how to reach these.
   departure.destroy(false);
@@ -81,6 +90,7 @@ void apply(const Plan& plan, const ApplyOptions& options, Result& result) {
     show_progress(
         fmt::format("{}: made {}", name, count_of(std::ssize(done.outcome.changes), "change")));
   });
+  spread_drains(fleet, plan, behind, decision.drains, result);
   verify(fleet, plan, decision, options, result);
   result.is_verified = true;
 }

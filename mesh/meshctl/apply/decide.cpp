@@ -95,6 +95,9 @@ Decision decide(const Plan& plan, const HostAnswers& answers, const ApplyOptions
   // meshd may not have noticed yet.
   std::erase_if(decision.lasting_links, [&](std::size_t link) { return faults[link].has_value(); });
   decision.is_steered = upheaval.is_steered;
+  const Drains drains = latest_drains(answers);
+  decision.drains = within(plan, drains);
+  if (decision.drains != drains) ++decision.drains.serial;
   return decision;
 }
 

@@ -24,6 +24,7 @@ struct Decision {
   std::vector<std::string> warnings;
   std::vector<std::size_t> lasting_links;  // These two as in upheaval.hpp.
   bool is_steered = false;
+  Drains drains;  // Those that outlast the change.
 };
 
 // Throws Refusal, with every reason that there is not to go on.

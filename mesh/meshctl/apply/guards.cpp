@@ -180,7 +180,10 @@ void check_routing(Transition& transition, Routing live, Routing next, const Sco
             ? change + ", so hosts reach each other's addresses only as your own router provides"
             : change);
   } else {
-    add_once(transition.problems, change + ", which all hosts must do together; drop --limit");
+    add_once(
+        transition.problems,
+        change +
+            ", which all hosts must do together; drop --limit, and start any host that is off");
   }
 }
 

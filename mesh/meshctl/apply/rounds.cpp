@@ -15,25 +15,37 @@ struct Branch {
   std::size_t host = 0;
   std::size_t link = 0;  // Towards the root.
   std::size_t depth = 0;
+  std::size_t cost = 0;
 };
+
+// Of leaving that host by that link, in the same order as OSPF's costs.
+std::size_t cost_of(const Link& link, std::size_t host, const Plan& plan, const Drained& drained) {
+  if (drained.link_ids.contains(link.id)) return 2 * plan.hosts.size();
+  return drained.hosts.contains(host) ? plan.hosts.size() + 1 : 1;
+}
 
 // Calls `visit` for each host, with a branch for each other that the links join to it, nearest
 // first.
-void for_each_tree(const Plan& plan, const Links& links, const auto& visit) {
+void for_each_tree(const Plan& plan, const Links& links, const Drained& drained,
+                   const auto& visit) {
   std::vector<Links> links_of(plan.hosts.size());
   for (const std::size_t link : links) {
     for (const Endpoint& end : plan.links[link].ends) links_of[end.host].push_back(link);
   }
   for (std::size_t root = 0; root < plan.hosts.size(); ++root) {
-    std::vector<Branch> tree{{root}};
-    std::set<std::size_t> reached{root};
-    for (std::size_t i = 0; i < tree.size(); ++i) {
-      for (const std::size_t link : links_of[tree[i].host]) {
-        const std::size_t far = plan.links[link].across_from(tree[i].host);
-        if (reached.insert(far).second) tree.push_back({far, link, tree[i].depth + 1});
+    std::vector<Branch> tree;
+    std::set<std::size_t> reached;
+    for (std::multimap<std::size_t, Branch> by_cost{{0, {root}}}; !by_cost.empty();) {
+      const Branch branch = by_cost.extract(by_cost.begin()).mapped();
+      if (!reached.insert(branch.host).second) continue;
+      if (branch.host != root) tree.push_back(branch);
+      for (const std::size_t link : links_of[branch.host]) {
+        const std::size_t far = plan.links[link].across_from(branch.host);
+        const std::size_t cost = branch.cost + cost_of(plan.links[link], far, plan, drained);
+        if (!reached.contains(far))
+          by_cost.emplace(cost, Branch{far, link, branch.depth + 1, cost});
       }
     }
-    tree.erase(tree.begin());
     if (!tree.empty()) visit(root, tree);
   }
 }
@@ -47,6 +59,13 @@ std::vector<Ipv4> addresses_of(const Plan& plan, std::size_t host, const Links& 
   return addresses;
 }
 
+request::Steer& turn_of(const Branch& branch, std::vector<Round>& rounds) {
+  if (rounds.size() < branch.depth) rounds.resize(branch.depth);
+  return rounds[branch.depth - 1][branch.host];
+}
+
+}  // namespace
+
 Links steady_links(const Plan& plan, const HostAnswers& answers) {
   Links links;
   for (std::size_t i = 0; i < plan.links.size(); ++i) {
@@ -59,17 +78,10 @@ Links steady_links(const Plan& plan, const HostAnswers& answers) {
   return links;
 }
 
-request::Steer& turn_of(const Branch& branch, std::vector<Round>& rounds) {
-  if (rounds.size() < branch.depth) rounds.resize(branch.depth);
-  return rounds[branch.depth - 1][branch.host];
-}
-
-}  // namespace
-
 std::vector<Round> pinning_rounds(const Plan& plan, const std::vector<Wiring>& wiring,
-                                  const Links& links) {
+                                  const Links& links, const Drained& drained) {
   std::vector<Round> rounds;
-  for_each_tree(plan, links, [&](std::size_t root, const std::vector<Branch>& tree) {
+  for_each_tree(plan, links, drained, [&](std::size_t root, const std::vector<Branch>& tree) {
     const auto addresses = addresses_of(plan, root, links);
     std::map<std::size_t, int> mtus;
     for (const Branch& branch : tree) {
@@ -78,36 +90,40 @@ std::vector<Round> pinning_rounds(const Plan& plan, const std::vector<Wiring>& w
       const int own = wiring[branch.link].mtu;
       const int mtu = onward == mtus.end() ? own : std::min(own, onward->second);
       mtus[branch.host] = mtu;
-      turn_of(branch, rounds).pins.push_back({addresses, link.id, mtu});
+      turn_of(branch, rounds).pins.push_back({addresses, link.id, mtu, plan.hosts[root].networks});
     }
   });
   return rounds;
 }
 
-bool routes_have_settled(const Plan& plan, const HostAnswers& answers) {
+bool routes_have_settled(const Plan& plan, const HostAnswers& answers, const Drained& drained) {
   const Links links = steady_links(plan, answers);
   std::map<int, const Link*> by_id;
   for (const std::size_t link : links) by_id[plan.links[link].id] = &plan.links[link];
   bool have_settled = true;
-  for_each_tree(plan, links, [&](std::size_t root, const std::vector<Branch>& tree) {
-    std::map<std::size_t, std::size_t> depths{{root, 0}};
-    for (const Branch& branch : tree) depths[branch.host] = branch.depth;
+  for_each_tree(plan, links, drained, [&](std::size_t root, const std::vector<Branch>& tree) {
+    std::map<std::size_t, std::size_t> costs{{root, 0}};
+    for (const Branch& branch : tree) costs[branch.host] = branch.cost;
     have_settled &= std::ranges::all_of(tree, [&](const Branch& branch) {
       const auto& chosen = answers[branch.host].facts->unpinned_links;
       const auto route = chosen.find(plan.hosts[root].id);
       const auto link = route == chosen.end() ? by_id.end() : by_id.find(route->second);
       return link != by_id.end() && link->second->touches(branch.host) &&
-             depths.at(link->second->across_from(branch.host)) < branch.depth;
+             costs.at(link->second->across_from(branch.host)) +
+                     cost_of(*link->second, branch.host, plan, drained) ==
+                 branch.cost;
     });
   });
   return have_settled;
 }
 
-std::vector<Round> releasing_rounds(const Plan& plan, const HostAnswers& answers) {
+std::vector<Round> releasing_rounds(const Plan& plan, const HostAnswers& answers,
+                                    const Drained& drained) {
   const Links links = steady_links(plan, answers);
   std::vector<Round> rounds;
-  for_each_tree(plan, links, [&](std::size_t root, const std::vector<Branch>& tree) {
-    const auto addresses = addresses_of(plan, root, links);
+  for_each_tree(plan, links, drained, [&](std::size_t root, const std::vector<Branch>& tree) {
+    auto addresses = addresses_of(plan, root, links);
+    for (const Cidr network : plan.hosts[root].networks) addresses.push_back(network.address);
     for (const Branch& branch : tree) {
       std::ranges::copy(addresses, std::back_inserter(turn_of(branch, rounds).released));
     }

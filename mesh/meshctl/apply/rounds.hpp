@@ -12,15 +12,20 @@ namespace mesh {
 
 using Round = std::map<std::size_t, request::Steer>;  // By host.
 
-// Onto the shortest paths over those links.
+// By index: those that meshd at both ends trusts.
+std::vector<std::size_t> steady_links(const Plan& plan, const HostAnswers& answers);
+
+// Onto the shortest paths over those links. Here and below, what is drained is a last resort.
 std::vector<Round> pinning_rounds(const Plan& plan, const std::vector<Wiring>& wiring,
-                                  const std::vector<std::size_t>& links);
+                                  const std::vector<std::size_t>& links,
+                                  const Drained& drained = {});
 
 // Whether the routes beneath the pins are the shortest over the links that are steady. OSPF then
 // has nothing more to change.
-bool routes_have_settled(const Plan& plan, const HostAnswers& answers);
+bool routes_have_settled(const Plan& plan, const HostAnswers& answers, const Drained& drained = {});
 
 // Onto those routes.
-std::vector<Round> releasing_rounds(const Plan& plan, const HostAnswers& answers);
+std::vector<Round> releasing_rounds(const Plan& plan, const HostAnswers& answers,
+                                    const Drained& drained = {});
 
 }  // namespace mesh

@@ -22,18 +22,19 @@ void play(Fleet& fleet, const std::vector<Round>& rounds) {
 
 }  // namespace
 
-void pin_traffic(Fleet& fleet, const Plan& plan, const Decision& decision) {
-  play(fleet, pinning_rounds(plan, decision.wiring, decision.lasting_links));
+void pin_traffic(Fleet& fleet, const Plan& plan, const std::vector<Wiring>& wiring,
+                 const std::vector<std::size_t>& links, const Drained& drained) {
+  play(fleet, pinning_rounds(plan, wiring, links, drained));
 }
 
-void release_traffic(Fleet& fleet, const Plan& plan) {
+void release_traffic(Fleet& fleet, const Plan& plan, const Drained& drained) {
   const Deadline deadline = deadline_in(plan.routing == Routing::Bird ? kOspfPatience : 0s);
   HostAnswers answers = fleet.survey({.list_routes = true});
-  while (!has_passed(deadline) && !routes_have_settled(plan, answers)) {
+  while (!has_passed(deadline) && !routes_have_settled(plan, answers, drained)) {
     std::this_thread::sleep_for(kOspfPoll);
     answers = fleet.survey({.list_routes = true});
   }
-  play(fleet, releasing_rounds(plan, answers));
+  play(fleet, releasing_rounds(plan, answers, drained));
   fleet.require_each([&](std::size_t host, Session& session) {
     const auto& facts = answers[host].facts;
     if (facts && facts->is_pinned) session.ask(request::Steer{.releases_all = true});

@@ -62,9 +62,12 @@ class Forecast {
  public:
   Forecast(const Plan& next, const std::vector<Wiring>& wiring, const HostAnswers& answers)
       : next_{next, wiring}, is_routed_(next.routing != Routing::None) {
+    // No traffic needs a drained host, which may therefore be off.
+    const Drained drained = drained_in(next, latest_drains(answers));
     for (; next_.self < answers.size(); ++next_.self) {
       const auto& facts = answers[next_.self].facts;
-      if (next.hosts[next_.self].managed() && !facts) all_were_asked_ = false;
+      if (next.hosts[next_.self].managed() && !facts && !drained.hosts.contains(next_.self))
+        all_were_asked_ = false;
       if (facts && !facts->can_steer) all_can_steer_ = false;
       if (facts && facts->plan) add_host(*facts, *facts->plan);
     }

@@ -76,6 +76,7 @@ void identify(std::vector<AskedHost>& asked, Plan& known) {
     host.id = is_new ? next_id(known.hosts) : old->id;
     host.address =
         is_new || !old->managed() ? host_address(known.host_network, host.id) : old->address;
+    if (!is_new) host.networks = old->networks;
     (is_new ? known.hosts.emplace_back() : *old) = host;
   }
 }

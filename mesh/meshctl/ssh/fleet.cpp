@@ -13,6 +13,7 @@
 #include "mesh/health/wording.hpp"
 #include "mesh/host/survey.hpp"
 #include "mesh/media/ethernet/roll_call.hpp"
+#include "mesh/meshctl/look_up.hpp"
 
 namespace mesh {
 namespace {
@@ -34,17 +35,6 @@ std::optional<Host> applied_identity() {
   } catch (const std::exception&) {
     return std::nullopt;  // The survey reports a plan that cannot be read.
   }
-}
-
-std::optional<std::size_t> find_managed(const Plan& plan, const std::string& name) {
-  const auto found = std::ranges::find(plan.hosts, lower_case(name), &Host::name);
-  if (found == plan.hosts.end() || !found->managed()) return std::nullopt;
-  return found - plan.hosts.begin();
-}
-
-std::size_t require_managed(const Plan& plan, const std::string& name, const std::string& fix) {
-  if (const auto host = find_managed(plan, name)) return *host;
-  throw UsageError(fmt::format("the file has no managed host '{}'", printable(name)), fix);
 }
 
 std::size_t local_host(const Plan& plan, const Scope& scope) {
@@ -225,14 +215,53 @@ std::vector<std::string> Fleet::name_failures(const HostFailures& failures) cons
   return lines;
 }
 
-HostAnswers Fleet::lock_and_survey(const request::Survey& request) {
-  auto unreached =
-      name_failures(for_each([](std::size_t, Session& session) { session.ask(request::Hello{}); }));
+std::vector<std::string> Fleet::names() const {
+  std::vector<std::string> all;
+  all.reserve(sessions_.size());
+  for (const auto& [host, session] : sessions_) all.push_back(plan_.hosts[host].name);
+  return all;
+}
+
+HostFailures Fleet::greet() {
+  return for_each([](std::size_t, Session& session) { session.ask(request::Hello{}); });
+}
+
+void Fleet::refuse_without(const HostFailures& unreached) const {
+  auto problems = name_failures(unreached);
   if (!unreached.empty() && unreached.size() < sessions_.size()) {
-    unreached.emplace_back(
-        "not every host can be worked on; to do the others, name them in --limit");
+    problems.emplace_back(
+        "not every host can be worked on; to do the others, name them in --limit, or first drain "
+        "the host that is off");
   }
-  refuse_if_any(std::move(unreached));
+  refuse_if_any(std::move(problems));
+}
+
+std::vector<std::string> Fleet::leave_out_drained(std::optional<std::size_t> also) {
+  const HostFailures unreached = greet();
+  if (unreached.empty()) return {};
+  HostAnswers answers(plan_.hosts.size());
+  for_each([&](std::size_t host, Session& session) {
+    if (!unreached.contains(host)) answers[host].facts = session.ask(request::Survey{}).facts;
+  });
+  const Drained drained = drained_in(plan_, latest_drains(answers));
+  HostFailures needed = unreached;
+  std::erase_if(needed, [&](const auto& failure) {
+    return drained.hosts.contains(failure.first) || failure.first == also;
+  });
+  refuse_without(unreached.size() == sessions_.size() ? unreached : needed);
+
+  std::vector<std::string> warnings;
+  for (const auto& [host, problems] : unreached) {
+    sessions_.erase(host);
+    warnings.push_back(plan_.hosts[host].name +
+                       " cannot be reached, and is left out since it is drained; run `meshctl "
+                       "apply` once it is back");
+  }
+  return warnings;
+}
+
+HostAnswers Fleet::lock_and_survey(const request::Survey& request) {
+  refuse_without(greet());
 
   // Rivals all try the same host first, so that one of them wins every lock.
   const auto name_of = [&](const auto& session) { return plan_.hosts[session.first].name; };

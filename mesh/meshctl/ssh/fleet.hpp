@@ -29,6 +29,13 @@ class Fleet {
 
   bool contains(std::size_t host) const { return sessions_.contains(host); }
 
+  Session& session(std::size_t host) { return sessions_.at(host); }
+  std::vector<std::string> names() const;
+
+  // Goes on without the hosts that cannot be reached, if all of those are drained or are `also`.
+  // Returns a warning for each. Throws Refusal if any other cannot be reached.
+  std::vector<std::string> leave_out_drained(std::optional<std::size_t> also = {});
+
   // Runs the job for every host, each in a thread. Returns what the jobs threw.
   HostFailures for_each(const Job& job);
 
@@ -50,6 +57,8 @@ class Fleet {
   std::vector<std::string> name_failures(const HostFailures& failures) const;
 
  private:
+  HostFailures greet();
+  void refuse_without(const HostFailures& unreached) const;
   // Returns the hosts that ssh could not reach, each with an answer that says so.
   std::map<std::size_t, HostAnswer> call_the_roll(bool wake);
   std::optional<AgentRoute> route_over_mesh(std::size_t host, const HostAnswers& answers) const;

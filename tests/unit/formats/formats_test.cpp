@@ -31,17 +31,18 @@ TEST(Formats, StatusKeepsItsKeys) {
                  .since = 1'798'000'000,
                  .flaps = 2},
                 {.state = LinkState::Down, .reason = make_fault(Cause::NotApplied, {0, 1})}}};
-  EXPECT_EQ(without_spaces(status_json(plan, status)),
-            R"({"healthy":false,"hosts":[{"name":"a","problem":null},)"
-            R"({"name":"b","problem":"silent;ask"}],"links":[)"
-            R"({"id":1,"state":"up","reason":"","endpoints":["a:1","b:1"],"rate":"FDR",)"
-            R"("mode":"connected","mtu":65520,"master":"a","traffic":"direct",)"
-            R"("medium":"infiniband","loss":0.25,"since":"2026-12-23T04:26:40Z","flaps":2},)"
-            R"({"id":2,"state":"down","reason":"adoesnothavelink2;run`meshctlapplyFILE`",)"
-            R"("endpoints":["a:2","b:2"],"rate":null,)"
-            R"("mode":null,"mtu":null,"master":null,"traffic":null,)"
-            R"("medium":"infiniband","loss":null,"since":null,"flaps":0}],)"
-            R"("tested":false,"findings":[]})");
+  EXPECT_EQ(
+      without_spaces(status_json(plan, status)),
+      R"({"healthy":false,"hosts":[{"name":"a","problem":null,"drained":false},)"
+      R"({"name":"b","problem":"silent;ask","drained":false}],"links":[)"
+      R"({"id":1,"state":"up","reason":"","endpoints":["a:1","b:1"],"rate":"FDR",)"
+      R"("mode":"connected","mtu":65520,"master":"a","traffic":"direct",)"
+      R"("medium":"infiniband","loss":0.25,"since":"2026-12-23T04:26:40Z","flaps":2,"drained":false},)"
+      R"({"id":2,"state":"down","reason":"adoesnothavelink2;run`meshctlapplyFILE`",)"
+      R"("endpoints":["a:2","b:2"],"rate":null,)"
+      R"("mode":null,"mtu":null,"master":null,"traffic":null,)"
+      R"("medium":"infiniband","loss":null,"since":null,"flaps":0,"drained":false}],)"
+      R"("tested":false,"findings":[]})");
 }
 
 TEST(Formats, LinkStatesKeepTheirNames) {

@@ -236,7 +236,7 @@ TEST(Changes, ARestartAdoptsOnlyCablesThatAreNotDemoted) {
 }
 
 TEST(BirdConfig, ImportsPlannedPrefixesButNotThoseOfItsOwnCables) {
-  const std::string config = bird_config(kRing, ring_costs(kRing), {1});
+  const std::string config = bird_config(kRing, ring_costs(kRing), {.trusted = {1}});
   EXPECT_THAT(config, HasSubstr("import where net ~ [\n      10.77.0.2/32,\n      10.77.0.3/32,\n"
                                 "      10.77.0.4/32,\n      10.77.16.5/32,\n      10.77.16.6/32,\n"
                                 "      10.77.16.9/32,\n      10.77.16.10/32];"));

@@ -53,6 +53,7 @@ class BirdWorld {
       : plan_(std::move(plan)), costs_(plan_local_repair(plan_).costs) {
     for (plan_.self = 0; plan_.self < size(); ++plan_.self) machines_.emplace_back(plan_);
     for (std::size_t to = 0; to < size(); ++to) add_ospf_routes(to);
+    for (Machine& machine : machines_) std::ranges::sort(machine.network.routes);
     for (plan_.self = 0; plan_.self < size(); ++plan_.self) machines_[plan_.self].follow(plan_);
   }
 
@@ -132,17 +133,26 @@ class BirdWorld {
         const Endpoint& far = link.ends[1 - side];
         if (best[link.ends[side].host] != best[far.host] + costs_.at(link.id)) continue;
         chosen[link.ends[side].host] = {.table = kBirdTable,
-                                        .destination = {address_of(to)},
                                         .metric = kBirdMetric,
                                         .protocol = RTPROT_BIRD,
                                         .interface_index = interface_of(link),
                                         .gateway = far.address.address};
       }
     }
-    for (const auto& [host, route] : chosen) machines_[host].network.routes.push_back(route);
+    for (const Cidr prefix : prefixes_of(plan_.mesh.hosts[to])) {
+      for (auto [host, route] : chosen) {
+        route.destination = prefix;
+        machines_[host].network.routes.push_back(route);
+      }
+      // As for a bridge.
+      machines_[to].network.routes.push_back({.destination = prefix, .protocol = RTPROT_KERNEL});
+    }
   }
 
-  Ipv4 address_of(std::size_t host) const { return *plan_.mesh.hosts[host].address; }
+  // A guest's, if the host has any.
+  Ipv4 address_of(std::size_t host) const {
+    return prefixes_of(plan_.mesh.hosts[host]).back().address;
+  }
 
   // As rp_filter does in its loose mode, for a packet that would leave by `outgoing`.
   bool has_way_back(std::size_t at, std::size_t from, std::size_t to, int outgoing) const {
@@ -190,7 +200,8 @@ TEST(LocalRepair, OnARingServesAllThatIsConnectedAfterOneFailureOrTwo) {
   for (const unsigned hosts : {3U, 4U, 5U, 6U, 7U, 8U, 13U, 50U}) {
     SCOPED_TRACE(std::to_string(hosts) + " hosts, which is the seed too");
     std::mt19937 random(hosts);
-    check_failures(random_mesh(hosts, true, 0, random), hosts < 10 ? 16 : 4, random);
+    const HostPlan plan = random_mesh(hosts, true, 0, random);
+    check_failures(hosts % 3 == 1 ? with_networks(plan) : plan, hosts < 10 ? 16 : 4, random);
   }
 }
 
@@ -200,7 +211,7 @@ TEST(LocalRepair, OnAnyShapeServesAllAfterOneFailureAndNeverLoopsAfterTwo) {
     std::mt19937 random(seed);
     const std::size_t hosts = seed % 20 == 0 ? 50 : 4 + seed % 10;
     const HostPlan plan = random_mesh(hosts, seed % 3 != 0, 1 + random() % hosts, random);
-    check_failures(plan, hosts < 50 ? 12 : 4, random);
+    check_failures(seed % 4 == 1 ? with_networks(plan) : plan, hosts < 50 ? 12 : 4, random);
   }
 }
 

@@ -40,6 +40,13 @@ HostPlan storable(HostPlan plan) {
   return plan;
 }
 
+HostPlan with_networks(HostPlan plan) {
+  for (Host& host : plan.mesh.hosts) {
+    host.networks = {parse_cidr("10.10." + std::to_string(host.id) + ".0/24").value()};
+  }
+  return plan;
+}
+
 std::set<int> all_links(const HostPlan& plan) {
   std::set<int> ids;
   for (const Link& link : plan.mesh.links) ids.insert(link.id);
@@ -84,8 +91,11 @@ const Route* Machine::look_up(Ipv4 address, int incoming, std::optional<Ipv4> so
   const Interface* const entry = network.interface(incoming);
   for (const RoutingRule& rule : network.rules) {
     if (!rule.incoming.empty() && rule.incoming != (entry ? entry->name : kOwnPackets)) continue;
-    if ((rule.from && rule.from != source) || (rule.to && rule.to != address)) continue;
-    if (const Route* route = look_up_in(rule.table, address)) return route;
+    if ((rule.from && !(source && rule.from->contains(*source))) ||
+        (rule.to && !rule.to->contains(address)))
+      continue;
+    const Route* const route = look_up_in(rule.table, address);
+    if (route != nullptr && route->type != RTN_THROW) return route;
   }
   return look_up_in(RT_TABLE_MAIN, address);
 }

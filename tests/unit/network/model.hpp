@@ -19,6 +19,7 @@ struct Cable {
 HostPlan plan_of(std::size_t hosts, const std::vector<Cable>& cables,
                  Routing routing = Routing::Static);
 HostPlan storable(HostPlan plan);
+HostPlan with_networks(HostPlan plan);  // 10.10.<id>.0/24 behind each host.
 using fake::interface_of;
 std::set<int> all_links(const HostPlan& plan);
 

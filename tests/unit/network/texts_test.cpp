@@ -51,7 +51,7 @@ TEST(Report, FormatOneStaysReadable) {
   EXPECT_EQ(decode_report(text), report);
   EXPECT_EQ(
       encode_report(report),
-      R"({"format":1,"links":[{"demotions":2,"flaps":0,"health":"no-carrier","id":7,"loss":null,)"
+      R"({"drains_serial":0,"format":1,"links":[{"demotions":2,"flaps":0,"health":"no-carrier","id":7,"loss":null,)"
       R"("sickness":"none","since":null}],"plan_digest":"d","problems":["p"]})"
       "\n");
   EXPECT_THAT([] { decode_report(R"({"format":2})"); }, ThrowsMessage<Error>(HasSubstr("newer")));

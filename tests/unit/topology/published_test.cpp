@@ -89,6 +89,7 @@ TEST(Examples, EachIsValidAndSoIsItsStoredCopy) {
   Texts names;
   Texts topologies;
   for (const auto& file : fs::directory_iterator(SOURCE_DIR "/examples")) {
+    if (file.is_directory()) continue;
     names.insert(file.path().stem());
     topologies.insert(read_file(file.path()).value());
     topologies.insert(write_topology(load_topology(file.path())));
@@ -173,6 +174,9 @@ TEST(Schema, AgreesWithTheParserOnValues) {
     for (const std::string& key : level.keys) {
       if (key == "links" || key == "endpoints") continue;
       auto values = others;
+      // No pattern can say that a network is written by its first address.
+      if (key == "networks")
+        std::erase_if(values, [](auto value) { return value.find(".1/3") != value.npos; });
       if (key != "ssh" && key != "suffix") values.insert(values.end(), typed.begin(), typed.end());
       for (const auto value : values) topologies.insert(level.with(key, std::string(value)));
     }

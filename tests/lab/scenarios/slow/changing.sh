@@ -92,7 +92,7 @@ case_two_at_once() {
 	meshctl apply "$edited" &>/run/second || second=$?
 	wait $! || first=$?
 	check "one wins and one is refused" test $((first + second)) = 1
-	check "with the reason" grep 'another apply or destroy is running' /run/first /run/second
+	check "with the reason" grep 'another apply, drain or destroy is running' /run/first /run/second
 	check "the mesh is as the winner made it" meshctl status "$edited"
 }
 

@@ -1,0 +1,30 @@
+// Turns a host's marks into spells, few enough to send however often a cable has flapped.
+#pragma once
+
+#include <map>
+#include <vector>
+
+#include "mesh/model/history.hpp"
+
+namespace mesh {
+
+class Chronicle {
+ public:
+  void add(const Mark& mark);  // Oldest first.
+
+  // In no order. Four or more of a kind, each within an hour of the last, become one run.
+  std::vector<Spell> spells() &&;
+
+ private:
+  void add_fault(const Mark& mark);
+  void add_recovery(const Mark& mark);
+  void add_start(const Mark& mark);
+  void add_moment(const Mark& mark);
+
+  std::map<int, std::vector<Spell>> faults_;  // By link id.
+  std::vector<Spell> absences_;               // Of meshd, or of the whole host.
+  std::map<std::pair<Happening, int>, std::vector<Spell>> moments_;
+  bool has_taken_a_plan_ = false;  // Its links then come up for the first time, which is no news.
+};
+
+}  // namespace mesh

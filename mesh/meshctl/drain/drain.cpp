@@ -1,0 +1,73 @@
+// meshctl drain and meshctl undrain.
+#include <fmt/format.h>
+
+#include "mesh/meshctl/apply/rounds.hpp"
+#include "mesh/meshctl/apply/steering.hpp"
+#include "mesh/meshctl/console.hpp"
+#include "mesh/meshctl/drain/decide.hpp"
+#include "mesh/meshctl/drain/spread.hpp"
+#include "mesh/meshctl/json_output.hpp"
+#include "mesh/meshctl/look_up.hpp"
+#include "mesh/meshctl/verbs.hpp"
+
+namespace mesh {
+namespace {
+
+DrainTarget target_of(const Arguments& arguments, const Plan& plan) {
+  if (arguments.link_id.has_value() == !arguments.hosts.empty()) {
+    throw UsageError("name either one host or one link", "write a host's name, or --link ID");
+  }
+  if (arguments.link_id) return {.link = require_link(plan, *arguments.link_id)};
+  return {.host =
+              require_managed(plan, arguments.hosts.front(), "`meshctl status` lists the hosts")};
+}
+
+// OSPF reaches the hosts at different moments, so traffic is pinned meanwhile as for an `apply`.
+// Static routes need none of that: each end of a cable changes its own.
+void move_traffic(Fleet& fleet, const Plan& plan, const HostAnswers& answers, const Drains& drains,
+                  Result& result) {
+  const auto asked = std::ranges::find_if(answers, [](const auto& each) { return !!each.facts; });
+  const bool is_pinned = std::ranges::any_of(
+      answers, [](const HostAnswer& each) { return each.facts && each.facts->is_pinned; });
+  const bool is_steered =
+      plan.routing == Routing::Bird && (is_pinned || !hosts_behind(answers, drains).empty());
+  const Drained drained = drained_in(plan, drains);
+  if (is_steered) {
+    pin_traffic(fleet, plan, asked->facts->plan->wiring, steady_links(plan, answers), drained);
+  }
+  spread_drains(fleet, plan, hosts_behind(answers, drains), drains, result);
+  if (is_steered) release_traffic(fleet, plan, drained);
+}
+
+ExitStatus run(const Arguments& arguments, bool drains) {
+  const Plan plan = load_plan(arguments.file);
+  const DrainTarget target = target_of(arguments, plan);
+  const Result result = gather([&](Result& so_far) {
+    Fleet fleet{plan, {}, Purpose::Change};
+    so_far.warnings = fleet.leave_out_drained(drains ? target.host : std::nullopt);
+    const HostAnswers answers = fleet.lock_and_survey({});
+    const auto now = this_system().clock.date().time_since_epoch().count();
+    DrainDecision decision =
+        drains ? decide_drain(plan, answers, target, now) : decide_undrain(plan, answers, target);
+    std::ranges::move(decision.warnings, std::back_inserter(so_far.warnings));
+    show_warnings(so_far);
+    move_traffic(fleet, plan, answers, decision.drains, so_far);
+  });
+  if (arguments.json) return report(result, result_json(result));
+  if (!result.problems.empty()) {
+    return report(result, result.committed ? "It is not finished: mend that, and run this again.\n"
+                                           : "Nothing was changed.\n");
+  }
+  const char* const outcome = !drains       ? "is in use"
+                              : target.host ? "is drained: it carries no traffic but its own"
+                                            : "is drained: traffic goes round it";
+  return report(result, fmt::format("{} {}.{}\n", to_string(target, plan), outcome,
+                                    result.changes.empty() ? " Nothing was changed." : ""));
+}
+
+}  // namespace
+
+ExitStatus run_drain(const Arguments& arguments) { return run(arguments, true); }
+ExitStatus run_undrain(const Arguments& arguments) { return run(arguments, false); }
+
+}  // namespace mesh

@@ -1,0 +1,198 @@
+#include "mesh/meshctl/speed/speed.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <set>
+#include <thread>
+
+#include "mesh/base/table.hpp"
+#include "mesh/base/text.hpp"
+#include "mesh/media/resolve.hpp"
+#include "mesh/meshctl/apply/result.hpp"
+#include "mesh/meshctl/console.hpp"
+#include "mesh/meshctl/json_output.hpp"
+#include "mesh/meshctl/look_up.hpp"
+#include "mesh/meshctl/ssh/fleet.hpp"
+#include "mesh/meshctl/status.hpp"
+
+namespace mesh {
+namespace {
+
+using namespace std::chrono_literals;
+
+// perftest gives no sign that it listens, so a first failure is tried again with more patience.
+constexpr std::array kWaitsForPerftest{500ms, 3000ms};
+
+class Speedometer {
+ public:
+  Speedometer(const Plan& plan, const Scope& scope, const Arguments& arguments, Result& result)
+      : plan_(plan),
+        seconds_(arguments.seconds),
+        result_(result),
+        fleet_(plan, scope, Purpose::Change),
+        answers_(fleet_.survey()),
+        judgement_(judge(plan, answers_, file_in_use(arguments.file))),
+        equipment_(plan.hosts.size()) {
+    result.problems = fleet_.name_failures(fleet_.for_each([&](std::size_t host, Session& session) {
+      const HostAnswer& answer = answers_[host];
+      if (!answer.facts) throw Error(answer.failure, answer.fix);
+      if (!answer.facts->plan || answer.facts->plan->mesh != plan) {
+        throw Error("it does not hold this topology", "run `meshctl apply` first");
+      }
+      equipment_[host] = session.ask(request::Equip{});
+    }));
+  }
+
+  // Nothing if it cannot be tried, which is then a problem or a warning.
+  std::optional<LinkSpeed> measure(std::size_t index) {
+    const Link& link = plan_.links[index];
+    if (!can_be_tried(index)) return std::nullopt;
+    const SpeedEnds ends{end_of(index, 0), end_of(index, 1)};
+    LinkSpeed speed{link.id, ceilings_of(ends)};
+    for (const Transport transport : {Transport::Tcp, Transport::Rdma}) {
+      const bool has_verbs = !ends[0].port.device.empty() && !ends[1].port.device.empty();
+      if ((transport == Transport::Rdma && !has_verbs) || !has_tools(link, transport)) continue;
+      for (const std::size_t side : {0U, 1U}) add_result(link, ends, transport, side, speed);
+    }
+    return speed;
+  }
+
+ private:
+  bool can_be_tried(std::size_t index) {
+    const Link& link = plan_.links[index];
+    const LinkStatus& status = judgement_.links[index];
+    if (!carries_transit(plan_, link)) {
+      result_.warnings.push_back(
+          fmt::format("link {} leads to an unmanaged host, and is left out", link.id));
+      return false;
+    }
+    if (!equipment_[link.ends[0].host] || !equipment_[link.ends[1].host]) return false;
+    const bool carries = status.state == LinkState::Up || status.state == LinkState::Degraded;
+    // Such as that it has trained at a lower rate than it could.
+    if (status.reason && status.reason->cause != Cause::LinkDrained) {
+      (carries ? result_.warnings : result_.problems)
+          .push_back(fmt::format("link {}: {}", link.id, reason_text(plan_, judgement_, status)));
+    }
+    return carries;
+  }
+
+  SpeedEnd end_of(std::size_t index, std::size_t side) const {
+    const std::size_t host = plan_.links[index].ends[side].host;
+    const HostFacts& facts = *answers_[host].facts;
+    const Port* const port = find_port(facts.ports, *facts.plan->wiring[index].ports[side]);
+    if (!port || !port->interface) throw Error("a port has gone", "see `meshctl status`");
+    const std::vector<Card>& slots = equipment_[host]->slots;
+    const auto slot = std::ranges::find(slots, port->pci_address, &Card::address);
+    return {plan_.hosts[host].name, *port, slot == slots.end() ? Card{} : *slot};
+  }
+
+  // Many never use RDMA, so only a missing iperf3 is an error.
+  bool has_tools(const Link& link, Transport transport) {
+    const bool is_tcp = transport == Transport::Tcp;
+    return 2 == std::ranges::count_if(link.ends, [&](const Endpoint& end) {
+             const reply::Equipment& has = *equipment_[end.host];
+             if (is_tcp ? has.iperf3 : has.perftest) return true;
+             if (!told_to_install_.emplace(end.host, transport).second) return false;
+             (is_tcp ? result_.problems : result_.warnings)
+                 .push_back(fmt::format("{}: {} cannot be measured; install the package {} there",
+                                        plan_.hosts[end.host].name, is_tcp ? "TCP" : "RDMA",
+                                        is_tcp ? "iperf3" : "perftest"));
+             return false;
+           });
+  }
+
+  void add_result(const Link& link, const SpeedEnds& ends, Transport transport, std::size_t side,
+                  LinkSpeed& speed) {
+    const std::string& from = ends[side].host;
+    const std::string& to = ends[1 - side].host;
+    const std::string test =
+        fmt::format("link {}: {} from {} to {}", link.id, to_string(transport), from, to);
+    show_progress(test + " ...");
+    for (const auto wait : kWaitsForPerftest) {
+      try {
+        const Measurement measured =
+            run(link, transport, side, transport == Transport::Rdma ? wait : 0ms);
+        speed.results.push_back({from, to, transport, measured.bits_per_second,
+                                 likely_cause(ends, transport, measured)});
+        return;
+      } catch (const std::runtime_error& failure) {
+        if (transport == Transport::Rdma && wait != kWaitsForPerftest.back()) continue;
+        return result_.problems.push_back(test + ": " + failure.what());
+      }
+    }
+  }
+
+  // No request lasts as long as the test, so each agent notices at once if this program is ended.
+  Measurement run(const Link& link, Transport transport, std::size_t side,
+                  std::chrono::milliseconds wait) {
+    Session& sender = fleet_.session(link.ends[side].host);
+    Session& receiver = fleet_.session(link.ends[1 - side].host);
+    receiver.ask(request::StartTest{{link.id, transport, false, seconds_}});
+    std::this_thread::sleep_for(wait);
+    sender.ask(request::StartTest{{link.id, transport, true, seconds_}});
+    std::this_thread::sleep_for(std::chrono::seconds(seconds_));
+    const Measurement measured = sender.ask(request::EndTest{}).measurement;
+    receiver.ask(request::Hello{});  // Any request ends its part.
+    return measured;
+  }
+
+  const Plan& plan_;
+  int seconds_;
+  Result& result_;
+  Fleet fleet_;
+  HostAnswers answers_;
+  Judgement judgement_;
+  std::vector<std::optional<reply::Equipment>> equipment_;  // By host.
+  std::set<std::pair<std::size_t, Transport>> told_to_install_;
+};
+
+}  // namespace
+
+std::string speeds_text(const std::vector<LinkSpeed>& links) {
+  const auto or_dash = [](std::optional<double> bits) { return bits ? speed_text(*bits) : "-"; };
+  std::vector<std::vector<std::string>> rows{
+      {"LINK", "FROM", "TO", "BY", "MEASURED", "LINK ALLOWS", "SLOT ALLOWS"}};
+  std::vector<std::string> causes;
+  for (const auto& [id, ceilings, results] : links) {
+    for (const SpeedResult& result : results) {
+      rows.push_back({std::to_string(id), result.from, result.to, to_string(result.transport),
+                      speed_text(result.bits_per_second), or_dash(ceilings.link),
+                      or_dash(ceilings.slot)});
+      const std::string cause = fmt::format("link {}: {} falls short; the likely cause: {}\n", id,
+                                            to_string(result.transport), printable(result.cause));
+      if (!result.cause.empty() && std::ranges::count(causes, cause) == 0) causes.push_back(cause);
+    }
+  }
+  if (rows.size() == 1) return "Nothing was measured.\n";
+  std::string text = align(rows) + (causes.empty() ? "" : "\n");
+  for (const std::string& cause : causes) text += cause;
+  return text;
+}
+
+ExitStatus run_speed(const Arguments& arguments) {
+  const Plan plan = load_plan(arguments.file);
+  std::optional<std::size_t> only;
+  Scope scope;
+  if (arguments.link_id) {
+    only = require_link(plan, *arguments.link_id);
+    for (const Endpoint& end : plan.links[*only].ends) {
+      if (plan.hosts[end.host].managed()) scope.limit.push_back(plan.hosts[end.host].name);
+    }
+  }
+  show_progress(
+      fmt::format("This loads one link at a time to the full, for {} s in each test. Other traffic "
+                  "on it will slow down.",
+                  arguments.seconds));
+  std::vector<LinkSpeed> links;
+  const Result result = gather([&](Result& so_far) {
+    Speedometer meter{plan, scope, arguments, so_far};
+    for (std::size_t index = 0; index < plan.links.size(); ++index) {
+      if (only && index != only) continue;
+      if (auto speed = meter.measure(index)) links.push_back(std::move(*speed));
+    }
+  });
+  return report(result, arguments.json ? speeds_json(links, result) : speeds_text(links));
+}
+
+}  // namespace mesh

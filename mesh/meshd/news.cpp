@@ -1,0 +1,63 @@
+#include "mesh/meshd/news.hpp"
+
+#include <fmt/format.h>
+
+#include "mesh/meshd/log.hpp"
+#include "mesh/protocol/report.hpp"
+
+namespace mesh {
+namespace {
+
+void announce_link(const LinkReport& old, const LinkReport& link, const Announce& announce) {
+  const auto tell = [&](Happening kind, const std::string& state) {
+    announce(kind, link.id, fmt::format("link {} is {}", link.id, state));
+  };
+  if (link.sickness != Sickness::None && old.sickness != link.sickness) {
+    tell(link.sickness == Sickness::Lossy ? Happening::Lossy : Happening::LosesLargePackets,
+         "sick: " + to_string(link.sickness));
+  }
+  if (link.health == LinkHealth::Steady && old.health != link.health) {
+    tell(Happening::Recovered, "steady");
+  }
+  if (old.demotions >= link.demotions) return;
+  const std::string demoted = "demoted: " + to_string(link.health);
+  switch (link.health) {
+    case LinkHealth::Absent: return tell(Happening::Absent, demoted);
+    case LinkHealth::NoCarrier: return tell(Happening::NoCarrier, demoted);
+    case LinkHealth::Silent: return tell(Happening::Silent, demoted);
+    default: log_warning("link {} is demoted: sick", link.id);
+  }
+}
+
+}  // namespace
+
+void announce_changes(const MeshdReport& before, const MeshdReport& now, const Announce& announce) {
+  for (const LinkReport& link : now.links) {
+    const LinkReport* const old = before.link(link.id);
+    announce_link(old ? *old : LinkReport{.demotions = link.demotions}, link, announce);
+  }
+  // Or its fault would seem to last for ever.
+  for (const LinkReport& old : before.links) {
+    if (now.link(old.id) || old.health == LinkHealth::Steady) continue;
+    announce(Happening::Recovered, old.id, fmt::format("link {} has left the plan", old.id));
+  }
+  for (const std::string& problem : now.problems) {
+    if (std::ranges::count(before.problems, problem) == 0) log_warning("{}", problem);
+  }
+}
+
+void announce_drains(const HostPlan& plan, const Drains& before, const Drains& now,
+                     const Announce& announce) {
+  const auto compare = [&](const Drain& entry, const std::string& name) {
+    const bool is_drained = find_drain(now, entry) != nullptr;
+    if (is_drained == (find_drain(before, entry) != nullptr)) return;
+    const Happening kind = is_drained ? Happening::Drained : Happening::Undrained;
+    announce(kind, entry.link_id, fmt::format("{} is {}", name, to_string(kind)));
+  };
+  compare(drain_of(plan.mesh.hosts[plan.self]), "this host");
+  for (const Attachment& cable : attachments(plan)) {
+    compare(drain_of(cable.link, plan.mesh), fmt::format("link {}", cable.link.id));
+  }
+}
+
+}  // namespace mesh

@@ -1,0 +1,31 @@
+// What the two ends of a speed test tell each other, through meshctl.
+#pragma once
+
+#include <string>
+
+namespace mesh {
+
+inline constexpr int kLongestSpeedTest = 30;  // In seconds.
+inline constexpr int kSpeedTestPort = 7700;
+
+enum class Transport { Tcp, Rdma };
+
+inline std::string to_string(Transport transport) {
+  return transport == Transport::Tcp ? "tcp" : "rdma";
+}
+
+// One end's part.
+struct SpeedTest {
+  int link_id = 0;
+  Transport transport = Transport::Tcp;
+  bool sends = false;
+  int seconds = 0;
+};
+
+struct Measurement {
+  double bits_per_second = 0;
+  double busiest_cpu = 0;  // Of the two programs, in percent of one core. TCP only.
+  int retransmits = 0;     // TCP only.
+};
+
+}  // namespace mesh

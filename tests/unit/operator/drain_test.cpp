@@ -1,0 +1,125 @@
+#include <gmock/gmock.h>
+
+#include "mesh/base/error.hpp"
+#include "mesh/meshctl/apply/rounds.hpp"
+#include "mesh/meshctl/drain/decide.hpp"
+#include "mesh/meshctl/drain/spread.hpp"
+#include "mesh/meshctl/status.hpp"
+#include "mesh/protocol/drains_file.hpp"
+#include "tests/unit/apply/bench.hpp"
+
+namespace mesh {
+namespace {
+
+using testing::ElementsAre;
+using testing::HasSubstr;
+
+constexpr const char* kSquare = "links: [[a:1, b:2], [b:1, c:2], [c:1, d:2], [d:1, a:2]]\n";
+
+struct Drainable {
+  explicit Drainable(const char* yaml) : plan(plan_of(yaml)), bench(yaml) {
+    bench.run(yaml);
+    hold({});
+  }
+
+  void hold(const Drains& drains) {
+    for (const Host& host : plan.hosts) {
+      bench.host(host.name[0]).drains = drains;
+      bench.host(host.name[0]).meshd->drains_serial = drains.serial;
+    }
+  }
+
+  HostAnswers answers() { return bench.answers(plan); }
+
+  std::vector<std::string> drain(const DrainTarget& target) {
+    const DrainDecision decision = decide_drain(plan, answers(), target, 60);
+    hold(decision.drains);
+    return decision.warnings;
+  }
+
+  std::string refusal_of(const DrainTarget& target) try {
+    drain(target);
+    return "none";
+  } catch (const Refusal& refusal) {
+    return refusal.what();
+  }
+
+  Plan plan;
+  Bench bench;
+};
+
+TEST(Drain, RefusesToPartTheMesh) {
+  EXPECT_THAT(Drainable{"links: [[a:1, b:2], [b:1, c:2]]"}.refusal_of({.link = 0}),
+              HasSubstr("from a to b"));
+  EXPECT_THAT(Drainable{"links: [[a:1, b:2], [b:1, c:2]]"}.refusal_of({.host = 1}),
+              HasSubstr("from a to c"));
+  for (const char* yaml : {kTriangle, kSquare}) {
+    Drainable mesh{yaml};
+    mesh.drain({.link = 0});
+    EXPECT_THAT(mesh.refusal_of({.link = 1}), HasSubstr("no working path is left"));
+    EXPECT_THAT(mesh.refusal_of({.host = 2}), HasSubstr("no working path is left"));
+    EXPECT_EQ(mesh.refusal_of({.host = 0}), "none");
+  }
+}
+
+TEST(Drain, CountsABrokenCableAsNoPathButLetsItBeDrained) {
+  Drainable mesh{kTriangle};
+  mesh.bench.silence("a:1", "b:2");
+  EXPECT_THAT(mesh.refusal_of({.link = 1}), HasSubstr("no working path is left"));
+  EXPECT_EQ(mesh.refusal_of({.link = 0}), "none");
+}
+
+TEST(Drain, SaysWhatBecomesOfRdma) {
+  EXPECT_THAT(Drainable{kTriangle}.drain({.link = 0}),
+              ElementsAre(HasSubstr("the only cable for RDMA")));
+  EXPECT_THAT(Drainable{"links: [[a:1, b:1], [a:2, b:2]]"}.drain({.link = 0}),
+              ElementsAre(HasSubstr("new ones take link 2")));
+}
+
+TEST(Drain, NeedsEveryHostToKnowOfIt) {
+  Drainable mesh{kTriangle};
+  mesh.bench.host('c').drains.reset();
+  EXPECT_THAT(mesh.refusal_of({.link = 0}), HasSubstr("c: its ibmesh cannot drain"));
+}
+
+TEST(Drain, ThatAHostHasMissedIsNamedAndMended) {
+  Drainable mesh{kTriangle};
+  mesh.drain({.host = 1});
+  EXPECT_TRUE(judge(mesh.plan, mesh.answers()).healthy);
+  EXPECT_THAT(status_table(mesh.plan, judge(mesh.plan, mesh.answers()), false, false),
+              HasSubstr("b: it has been drained since 1970-01-01T00:01:00Z"));
+  mesh.bench.host('a').drains = Drains{};
+  EXPECT_EQ(judge(mesh.plan, mesh.answers()).hosts[0].value().cause, Cause::DrainsDiffer);
+  EXPECT_THAT(hosts_behind(mesh.answers(), decide(mesh.plan, mesh.answers(), {}).drains),
+              ElementsAre(0));
+}
+
+TEST(Drain, DoesNotPassToAnotherCableWithTheSameId) {
+  Drainable mesh{kTriangle};
+  mesh.drain({.link = 2});
+  EXPECT_THAT(within(plan_of(kSquare), latest_drains(mesh.answers())).list, testing::IsEmpty());
+}
+
+TEST(Drain, KeepsPinsOffTheHost) {
+  Drainable mesh{kSquare};
+  const HostAnswers answers = mesh.answers();
+  std::map<Ipv4, int> pins_of_a;
+  for (Round& round :
+       pinning_rounds(mesh.plan, answers[0].facts->plan->wiring, {0, 1, 2, 3}, {.hosts = {1}})) {
+    for (const Pin& pin : round[0].pins) pins_of_a[pin.addresses.front()] = pin.link_id;
+  }
+  EXPECT_EQ(pins_of_a.at(*mesh.plan.hosts[1].address), 1);
+  EXPECT_EQ(pins_of_a.at(*mesh.plan.hosts[2].address), 4);
+}
+
+TEST(Drains, AreStoredWholeOrRefused) {
+  const Drains drains{3, {{{"a", "b"}, 1, 60}, {{"c"}, 0, 70}}};
+  const std::string text = encode_drains(drains);
+  EXPECT_EQ(decode_drains(text), drains);
+  for (std::size_t size = 0; size + 1 < text.size(); ++size)
+    EXPECT_THROW(decode_drains(text.substr(0, size)), Error);
+  EXPECT_THROW(decode_drains(R"({"format": 2})"), NewerFormat);
+}
+
+}  // namespace
+}  // namespace mesh

@@ -1,0 +1,102 @@
+// From the marks in the hosts' journals to one timeline.
+#include "mesh/meshctl/events/events.hpp"
+
+#include <gmock/gmock.h>
+
+#include <random>
+
+#include "mesh/host/chronicle.hpp"
+#include "tests/unit/apply/bench.hpp"
+
+namespace mesh {
+namespace {
+
+using enum Happening;
+using testing::ElementsAre;
+
+// By the host's letter. Times are in seconds.
+using Journals = std::map<char, std::vector<Mark>>;
+
+std::vector<std::string> told(const Journals& journals) {
+  Histories histories;
+  for (const auto& [host, marks] : journals) {
+    Chronicle chronicle;
+    for (const auto& [kind, link_id, time] : marks) chronicle.add({kind, link_id, 1000 * time});
+    histories[static_cast<std::size_t>(host - 'a')] = std::move(chronicle).spells();
+  }
+  std::vector<std::string> lines;
+  for (const Event& event : timeline(plan_of(kTriangle), histories)) {
+    lines.push_back(sentence_of(event));
+  }
+  return lines;
+}
+
+TEST(Events, JoinBothEndsOfAFaultUnderItsTruerCause) {
+  EXPECT_THAT(told({{'a', {{Silent, 1, 100}, {Recovered, 1, 225}}},
+                    {'b', {{NoCarrier, 1, 102}, {Recovered, 1, 226}, {Lossy, 2, 300}}}}),
+              ElementsAre("link 1 (a:1 - b:2) lost its carrier; this lasted 2 min 5 s",
+                          "link 2 (b:1 - c:2) lost packets; this still lasts"));
+}
+
+TEST(Events, KeepTwoFaultsOfOneCableApart) {
+  const std::vector<Mark> twice{
+      {Silent, 1, 10}, {Recovered, 1, 12}, {Silent, 1, 13}, {Recovered, 1, 20}};
+  EXPECT_THAT(told({{'a', twice}, {'b', twice}}),
+              ElementsAre("link 1 (a:1 - b:2) went silent; this lasted 2.0 s",
+                          "link 1 (a:1 - b:2) went silent; this lasted 7.0 s"));
+}
+
+TEST(Events, BlameTheHostThatWasDown) {
+  const std::vector<Mark> out{{NoCarrier, 1, 105}, {Recovered, 1, 200}};
+  EXPECT_THAT(
+      told({{'a', out}, {'b', {{Stopped, 0, 100}, {Booted, 0, 190}, {Recovered, 1, 200}}}}),
+      ElementsAre("b rebooted; this lasted 1 min 30 s",
+                  "link 1 (a:1 - b:2) lost its carrier while b was down; this lasted 1 min 35 s"));
+  EXPECT_THAT(told({{'a', out}, {'b', {{Booted, 0, 190}}}}),
+              ElementsAre(testing::HasSubstr("while b was down"),
+                          "b booted, with no record of a shutdown"));
+}
+
+TEST(Events, BlameNoRebootInTheMiddleOfALongFault) {
+  EXPECT_THAT(told({{'a', {{NoCarrier, 1, 0}, {Recovered, 1, 9000}}},
+                    {'b', {{Stopped, 0, 500}, {Booted, 0, 600}}}}),
+              ElementsAre("link 1 (a:1 - b:2) lost its carrier; this lasted 2 h 30 min",
+                          "b rebooted; this lasted 1 min 40 s"));
+}
+
+TEST(Events, TellOfARecoveryWhoseFaultCameBeforeTheTimeAskedFor) {
+  EXPECT_THAT(told({{'a', {{Recovered, 1, 5}}}, {'c', {{Started, 0, 9}, {Recovered, 2, 10}}}}),
+              ElementsAre("link 1 (a:1 - b:2) recovered from an earlier fault", "c started meshd"));
+}
+
+TEST(Events, NameTheHostsOfOneApplyTogether) {
+  EXPECT_THAT(told({{'a', {{Applied, 0, 5}}}, {'c', {{Applied, 0, 9}, {Drained, 7, 50}}}}),
+              ElementsAre("a, c took a new plan", "link 7 (c) was drained"));
+}
+
+TEST(Events, OfAMonthOfFlappingAreOneLine) {
+  std::mt19937 random(1);
+  Journals journals;
+  int flaps = 0;
+  for (std::int64_t time = 0; time < std::int64_t{30} * 86400;
+       time += 20 + static_cast<int>(random() % 200), ++flaps) {
+    for (const char host : {'a', 'b'}) {
+      if (host == 'b' && random() % 10 == 0) continue;
+      journals[host].insert(journals[host].end(), {{Silent, 1, time}, {Recovered, 1, time + 9}});
+    }
+  }
+  EXPECT_THAT(told(journals),
+              ElementsAre(testing::StartsWith("link 1 (a:1 - b:2) went silent, " +
+                                              std::to_string(flaps) + " times until 1970-01-3")));
+}
+
+TEST(Events, OfNoKindAreLostOnTheWay) {
+  for (int kind = 0; kind <= static_cast<int>(Booted); ++kind) {
+    const Spell spell{static_cast<Happening>(kind), 3, 5, std::nullopt, 7, 11};
+    const Reply reply = decode_reply(encode_reply(reply::History{{spell}}));
+    EXPECT_THAT(std::get<reply::History>(reply).spells, ElementsAre(spell));
+  }
+}
+
+}  // namespace
+}  // namespace mesh

@@ -1,0 +1,53 @@
+#include "mesh/meshctl/speed/speed.hpp"
+
+#include <gmock/gmock.h>
+
+#include "mesh/base/error.hpp"
+#include "mesh/host/speed_test.hpp"
+
+namespace mesh {
+namespace {
+
+using testing::HasSubstr;
+using testing::ThrowsMessage;
+
+// QDR, which carries 32 Gb/s, with b's card in a slot of that many lanes of PCIe 3.
+SpeedEnds qdr_with_lanes(int lanes) {
+  const Port port{.infiniband = true, .state = PortState::Active, .rate = "40 Gb/sec (4X QDR)"};
+  const Card slot{.lanes = 8, .max_lanes = 8, .gigatransfers = 8, .max_gigatransfers = 8};
+  SpeedEnds ends{{{"a", port, slot}, {"b", port, slot}}};
+  ends[1].slot.lanes = lanes;
+  return ends;
+}
+
+TEST(Speed, IsSetBesideTheDataRateAndTheNarrowerSlot) {
+  EXPECT_EQ(speeds_text({{4,
+                          ceilings_of(qdr_with_lanes(2)),
+                          {{"a", "b", Transport::Rdma, 13e9, "why"},
+                           {"b", "a", Transport::Rdma, 9e8, "why"}}}}),
+            "LINK  FROM  TO  BY    MEASURED   LINK ALLOWS  SLOT ALLOWS\n"
+            "4     a     b   rdma  13.0 Gb/s  32.0 Gb/s    15.8 Gb/s\n"
+            "4     b     a   rdma  900 Mb/s   32.0 Gb/s    15.8 Gb/s\n"
+            "\nlink 4: rdma falls short; the likely cause: why\n");
+}
+
+TEST(Speed, BlamesASlotOnlyIfTheFigureIsNearItsLimit) {
+  EXPECT_EQ(likely_cause(qdr_with_lanes(8), Transport::Rdma, {27e9}), "");
+  EXPECT_THAT(likely_cause(qdr_with_lanes(2), Transport::Rdma, {13e9}),
+              HasSubstr("b runs at x2 8 GT/s, but could do x8"));
+  EXPECT_THAT(likely_cause(qdr_with_lanes(2), Transport::Tcp, {5e9, 99}), HasSubstr("CPU core"));
+  EXPECT_THAT(likely_cause(qdr_with_lanes(0), Transport::Tcp, {5e9, 10, 900}),
+              HasSubstr("900 packets again"));
+}
+
+TEST(Speed, TakesNoFailureOfAToolForAFigure) {
+  EXPECT_EQ(read_perftest("a warning\n 12.5\n").bits_per_second, 12.5e9);
+  for (const char* output : {"", "3 errors\n", "failed: 12.5\n"})
+    EXPECT_THROW(read_perftest(output), Error) << output;
+  EXPECT_THAT([] { read_iperf3(R"({"error": "unable to connect"})"); },
+              ThrowsMessage<Error>(HasSubstr("unable to connect")));
+  for (const char* output : {"", R"({"end": {}})"}) EXPECT_THROW(read_iperf3(output), Error);
+}
+
+}  // namespace
+}  // namespace mesh
