@@ -54,6 +54,11 @@ test_packages=(
 	zsh
 )
 
+page_packages=(
+	chromium
+	fonts-dejavu-core
+)
+
 lint_packages=(
 	clang-format-22
 	clang-tidy-22
