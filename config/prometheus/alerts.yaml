@@ -3,7 +3,7 @@ groups:
   - name: ibmesh
     rules:
       - alert: IbmeshLinkDown
-        expr: ibmesh_link_state{state=~"down|miswired"} == 1
+        expr: ibmesh_link_state{state=~"down|miswired"} == 1 unless ignoring(state) ibmesh_link_drained == 1
         for: 1m
         labels: {severity: critical}
         annotations:
@@ -15,13 +15,38 @@ groups:
         annotations:
           summary: "Link {{ $labels.link }} to {{ $labels.peer }} is degraded"
       - alert: IbmeshDetourInUse
-        expr: ibmesh_link_detour == 1
+        expr: ibmesh_link_detour == 1 unless ibmesh_link_drained == 1
         for: 5m
         labels: {severity: warning}
         annotations:
           summary: "Traffic for {{ $labels.peer }} goes through another host"
+      - alert: IbmeshNoDetourLeft
+        expr: ibmesh_link_spare_paths == 0
+        for: 10m
+        labels: {severity: warning}
+        annotations:
+          summary: "Nothing would carry the traffic for {{ $labels.peer }} if link {{ $labels.link }} failed"
+      - alert: IbmeshLinkLossy
+        expr: avg_over_time(ibmesh_link_loss_ratio[5m]) > 0.005 unless ibmesh_link_drained == 1
+        for: 10m
+        labels: {severity: warning}
+        annotations:
+          summary: "Link {{ $labels.link }} to {{ $labels.peer }} loses packets"
+      - alert: IbmeshLinkStillDrained
+        expr: ibmesh_link_drained == 1
+        for: 1d
+        labels: {severity: warning}
+        annotations:
+          summary: "Link {{ $labels.link }} to {{ $labels.peer }} has been drained for a day"
+      - alert: IbmeshHostStillDrained
+        expr: ibmesh_host_drained == 1
+        for: 1d
+        labels: {severity: warning}
+        annotations:
+          summary: "This host has been drained for a day"
       - alert: IbmeshLinkFlapping
-        expr: increase(ibmesh_link_demotions_total[15m]) > 3
+        # Often in a quarter of an hour, or now and then for a whole hour.
+        expr: increase(ibmesh_link_demotions_total[15m]) > 3 or ibmesh_link_flaps > 5
         labels: {severity: warning}
         annotations:
           summary: "Link {{ $labels.link }} to {{ $labels.peer }} keeps failing"

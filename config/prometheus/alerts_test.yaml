@@ -112,3 +112,71 @@ tests:
         exp_alerts:
           - exp_labels: {severity: warning, instance: ill, file: /x/ibmesh.prom}
             exp_annotations: {summary: "ibmesh-metrics.timer has stopped writing"}
+  - name: IbmeshNoDetourLeft
+    interval: 1m
+    input_series:
+      - {series: 'ibmesh_link_spare_paths{instance="well", link="1", peer="b"}', values: 1x14 0x5}
+      - {series: 'ibmesh_link_spare_paths{instance="ill", link="1", peer="b"}', values: 1x4 0x15}
+    alert_rule_test:
+      - alertname: IbmeshNoDetourLeft
+        eval_time: 20m
+        exp_alerts:
+          - exp_labels: {severity: warning, instance: ill, link: "1", peer: b}
+            exp_annotations: {summary: "Nothing would carry the traffic for b if link 1 failed"}
+  - name: IbmeshLinkLossy
+    interval: 1m
+    input_series:
+      - {series: 'ibmesh_link_loss_ratio{instance="well", link="1", peer="b"}', values: 0x9 0.06 0x10}
+      - {series: 'ibmesh_link_loss_ratio{instance="ill", link="1", peer="b"}', values: 0.008x20}
+    alert_rule_test:
+      - alertname: IbmeshLinkLossy
+        eval_time: 18m
+        exp_alerts:
+          - exp_labels: {severity: warning, instance: ill, link: "1", peer: b}
+            exp_annotations: {summary: "Link 1 to b loses packets"}
+  - name: IbmeshLinkStillDrained
+    interval: 4m
+    input_series:
+      - {series: 'ibmesh_link_drained{instance="well", link="1", peer="b"}', values: 0x99 1x300}
+      - {series: 'ibmesh_link_drained{instance="ill", link="1", peer="b"}', values: 1x400}
+    alert_rule_test:
+      - alertname: IbmeshLinkStillDrained
+        eval_time: 25h
+        exp_alerts:
+          - exp_labels: {severity: warning, instance: ill, link: "1", peer: b}
+            exp_annotations: {summary: "Link 1 to b has been drained for a day"}
+  - name: IbmeshHostStillDrained
+    interval: 4m
+    input_series:
+      - {series: 'ibmesh_host_drained{instance="well"}', values: 0x99 1x300}
+      - {series: 'ibmesh_host_drained{instance="ill"}', values: 1x400}
+    alert_rule_test:
+      - alertname: IbmeshHostStillDrained
+        eval_time: 25h
+        exp_alerts:
+          - exp_labels: {severity: warning, instance: ill}
+            exp_annotations: {summary: "This host has been drained for a day"}
+  - name: IbmeshLinkFlapping, slowly
+    interval: 1m
+    input_series:
+      - {series: 'ibmesh_link_flaps{instance="well", link="1", peer="b"}', values: 5x10}
+      - {series: 'ibmesh_link_flaps{instance="ill", link="1", peer="b"}', values: 6x10}
+    alert_rule_test:
+      - alertname: IbmeshLinkFlapping
+        eval_time: 10m
+        exp_alerts:
+          - exp_labels: {severity: warning, instance: ill, link: "1", peer: b}
+            exp_annotations: {summary: "Link 1 to b keeps failing"}
+  - name: IbmeshLinkDown, unless it is drained
+    interval: 1m
+    input_series:
+      - {series: 'ibmesh_link_state{instance="well", link="1", peer="b", state="down"}', values: 1x10}
+      - {series: 'ibmesh_link_state{instance="ill", link="1", peer="b", state="down"}', values: 1x10}
+      - {series: 'ibmesh_link_drained{instance="well", link="1", peer="b"}', values: 1x10}
+      - {series: 'ibmesh_link_drained{instance="ill", link="1", peer="b"}', values: 0x10}
+    alert_rule_test:
+      - alertname: IbmeshLinkDown
+        eval_time: 10m
+        exp_alerts:
+          - exp_labels: {severity: critical, instance: ill, link: "1", peer: b, state: down}
+            exp_annotations: {summary: "Link 1 to b is down"}
