@@ -46,14 +46,15 @@ silence_b() { cable loss B:1 100 && cable loss B:2 100; }
 
 # pauses ROUTER WHAT TO COMMAND...
 pauses() {
-	local _ gaps=()
+	local _ gaps=() lost=()
 	for _ in "${trials[@]}"; do
 		require "the ring is whole" "$1_settles"
 		around_to "$3" "${@:4}"
-		gaps+=("$ping_gap_ms")
+		gaps+=("$ping_gap_ms") lost+=("$ping_lost")
 		mend_ring
 	done
 	figure "$1: $2" ms "${gaps[@]}"
+	figure "$1: $2" lost "${lost[@]}"
 }
 
 # The lab's cables have no speed of their own, so there would be no queue to fill.

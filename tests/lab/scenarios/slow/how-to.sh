@@ -1,16 +1,17 @@
 # shellcheck shell=bash
 # The commands of docs/how-to.md, read from that page, on a triangle that grows into a ring. The
 # cases build on one another.
-# lab: --systemd --hosts 4 --with bird2 --timeout 1500
+# lab: --systemd --hosts 4 --with bird2 --timeout 1800
 # shellcheck source=tests/lab/guest/neighbours.sh
 . "$RIG/guest/neighbours.sh"
 
-# follow_manual HEADING
+# follow_manual HEADING [LINES]: all its commands, or those that sed would pick by LINES.
 follow_manual() {
 	local commands
-	commands=$(sed -n "/^## $1/,/^## /s/^  *meshctl/meshctl/p" docs/how-to.md)
+	commands=$(sed -n "/^## $1/,/^## /s/^  *meshctl/meshctl/p" docs/how-to.md | sed -n "${2-}p" |
+		sed 's/node1/a/; s/node2/b/; s/node3/c/; s/node4/d/')
 	require "the manual has commands for: $1" test "$commands"
-	require "they succeed" env --chdir "$RIG_OUT" sh -exc "${commands//node4/d}"
+	require "they succeed" env --chdir "$RIG_OUT" sh -exc "$commands"
 }
 
 keeps_its_numbers() {
@@ -22,10 +23,43 @@ keeps_its_numbers() {
 names() { on A getent hosts | grep -e -ib | sort; }
 
 set_up() {
-	topology "$triangle" 'a:1 b:2' 'b:1 c:2' 'c:1 a:2'
-	cable_as "$triangle"
+	each "$RIG_HOSTS" remove_staged_copy
+	require "the package is installed" each "$RIG_HOSTS" on dpkg --install "$PWD/build/dev/ibmesh.deb"
 	each "$RIG_HOSTS" note_state
-	require "apply succeeds" meshctl apply "$triangle"
+}
+
+case_setting_up() {
+	cable plug A:1 B:2 && cable plug B:1 C:2 && cable plug C:1 A:2
+	sleep 1
+	follow_manual 'Setting up'
+	mentions "and end well" 'The mesh answers'
+}
+
+case_checking_the_speed() {
+	follow_manual 'Checking the speed'
+	echo "$output" >"$RIG_OUT/speed.txt"
+	expect "each link has four figures" 12 grep -cE '^[123] .* [MG]b/s' <<<"$output"
+}
+
+case_replacing_a_cable() {
+	local ends
+	read -ra ends < <(meshctl plan --json "$triangle" | json '.links[1].endpoints | map(.host + ":" + .port) | join(" ") | ascii_upcase')
+	ping_start round "${ends[0]%:*}" "$(mesh_address "${ends[1]%:*}")" -i 0.05
+	follow_manual 'Replacing a cable' 1,2
+	cable pull "${ends[0]}"
+	sleep 12
+	cable plug "${ends[@]}"
+	require "the link is up again" wait_for 60 meshctl status "$triangle"
+	follow_manual 'Replacing a cable' '3,$'
+	ping_stop round
+	check "the ping between its ends loses none of $ping_sent" test "$ping_lost" = 0
+}
+
+case_last_night() {
+	follow_manual 'Finding out'
+	echo "$output" >"$RIG_OUT/events.txt"
+	mentions "and find the pulled cable" 'Z +2 .* 1[0-9] s +lost its carrier$'
+	check "also on the page" grep -q 'lost its carrier' "$RIG_OUT/mesh.html"
 }
 
 case_adding_a_host() {
@@ -76,9 +110,18 @@ case_replacing_a_dead_host() {
 	keeps_its_numbers
 }
 
+case_upgrading() {
+	ping_start steady A c-ib -i 0.05
+	require "a package is installed over the running one" on B dpkg --install "$PWD/build/dev/ibmesh.deb"
+	keeps_its_numbers
+	ping_stop steady
+	check "a's ping to c loses none of $ping_sent" test "$ping_lost" = 0
+}
+
 case_leaving() {
 	follow_manual 'Leaving ibmesh'
 	check "each host is as it began" each "$RIG_HOSTS" state_is_as_noted
+	check "the package is removed" each "$RIG_HOSTS" on dpkg --purge ibmesh
 }
 
 run_cases "$@"
