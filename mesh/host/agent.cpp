@@ -180,8 +180,8 @@ class Agent {
     const auto since = request.since.empty() ? 0 : parse_journal_time(request.since);
     if (!since) return {.time_is_bad = true};
     Chronicle chronicle;
-    read_marks(*since, [&](const Mark& mark) { chronicle.add(mark); });
-    return {std::move(chronicle).spells()};
+    read_marks([&](const Mark& mark) { chronicle.add(mark); });
+    return {std::move(chronicle).spells(*since)};
   }
 
   static reply::Equipment serve(const request::Equip&) {

@@ -7,7 +7,9 @@ namespace mesh {
 namespace {
 
 constexpr std::size_t kShortestRun = 4;
+// In milliseconds.
 constexpr std::int64_t kLongestPause = 3'600'000;
+constexpr std::int64_t kTimeToFindTheCause = 30'000;  // A lossy cable may at first seem silent.
 
 Spell* still_open(std::vector<Spell>& spells) {
   return spells.empty() || spells.back().end ? nullptr : &spells.back();
@@ -21,6 +23,7 @@ void close(Spell& spell, std::int64_t time) {
 Spell as_one(std::span<const Spell> run) {
   Spell all{run.front().kind, run.front().link_id, run.front().start, run.back().end, 0};
   for (const Spell& spell : run) {
+    all.is_mixed |= spell.is_mixed || spell.kind != all.kind;
     all.kind = std::max(all.kind, spell.kind);
     all.count += spell.count;
     all.length += spell.length;
@@ -30,7 +33,9 @@ Spell as_one(std::span<const Spell> run) {
 
 void add_in_runs(std::span<const Spell> spells, std::vector<Spell>& all) {
   const auto are_apart = [](const Spell& one, const Spell& next) {
-    return next.start - *one.end > kLongestPause || (one.kind != next.kind && !is_fault(one.kind));
+    // What still lasts must not be lost in a run.
+    return !next.end || next.start - *one.end > kLongestPause ||
+           (one.kind != next.kind && !is_fault(one.kind));
   };
   while (!spells.empty()) {
     const auto last = std::ranges::adjacent_find(spells, are_apart);
@@ -47,9 +52,10 @@ void add_in_runs(std::span<const Spell> spells, std::vector<Spell>& all) {
 }  // namespace
 
 void Chronicle::add(const Mark& mark) {
-  has_taken_a_plan_ |= mark.kind >= Happening::Applied && mark.kind != Happening::Stopped;
   switch (mark.kind) {
-    case Happening::Recovered: return add_recovery(mark);
+    case Happening::Recovered:
+      if (Spell* const open = still_open(faults_[mark.link_id])) close(*open, mark.time);
+      return;
     case Happening::Stopped:
       if (!still_open(absences_)) absences_.push_back({mark.kind, 0, mark.time});
       return;
@@ -62,16 +68,11 @@ void Chronicle::add(const Mark& mark) {
 void Chronicle::add_fault(const Mark& mark) {
   std::vector<Spell>& spells = faults_[mark.link_id];
   if (Spell* const open = still_open(spells)) {
+    open->is_mixed |= mark.kind != open->kind && mark.time - open->start > kTimeToFindTheCause;
     open->kind = std::max(open->kind, mark.kind);
   } else {
     spells.push_back({mark.kind, mark.link_id, mark.time});
   }
-}
-
-void Chronicle::add_recovery(const Mark& mark) {
-  const bool is_first_of_link = !faults_.contains(mark.link_id);
-  if (Spell* const open = still_open(faults_[mark.link_id])) return close(*open, mark.time);
-  if (is_first_of_link && !has_taken_a_plan_) add_moment(mark);
 }
 
 // A start that follows no stop takes no time, since nothing tells when the absence began.
@@ -85,11 +86,15 @@ void Chronicle::add_moment(const Mark& mark) {
   moments_[{mark.kind, mark.link_id}].push_back({mark.kind, mark.link_id, mark.time, mark.time});
 }
 
-std::vector<Spell> Chronicle::spells() && {
+std::vector<Spell> Chronicle::spells(std::int64_t since) && {
   std::vector<Spell> all;
-  for (const auto& [link_id, spells] : faults_) add_in_runs(spells, all);
-  for (const auto& [key, spells] : moments_) add_in_runs(spells, all);
-  add_in_runs(absences_, all);
+  const auto add_latest = [&](std::vector<Spell>& spells) {
+    std::erase_if(spells, [&](const Spell& spell) { return spell.end && *spell.end < since; });
+    add_in_runs(spells, all);
+  };
+  for (auto& [link_id, spells] : faults_) add_latest(spells);
+  for (auto& [key, spells] : moments_) add_latest(spells);
+  add_latest(absences_);
   return all;
 }
 

@@ -12,19 +12,18 @@ class Chronicle {
  public:
   void add(const Mark& mark);  // Oldest first.
 
-  // In no order. Four or more of a kind, each within an hour of the last, become one run.
-  std::vector<Spell> spells() &&;
+  // Those that lasted until `since` or later, in no order. Four or more of a kind, each within an
+  // hour of the last, become one run.
+  std::vector<Spell> spells(std::int64_t since) &&;
 
  private:
   void add_fault(const Mark& mark);
-  void add_recovery(const Mark& mark);
   void add_start(const Mark& mark);
   void add_moment(const Mark& mark);
 
   std::map<int, std::vector<Spell>> faults_;  // By link id.
   std::vector<Spell> absences_;               // Of meshd, or of the whole host.
   std::map<std::pair<Happening, int>, std::vector<Spell>> moments_;
-  bool has_taken_a_plan_ = false;  // Its links then come up for the first time, which is no news.
 };
 
 }  // namespace mesh

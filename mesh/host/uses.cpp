@@ -11,11 +11,21 @@
 namespace mesh {
 namespace {
 
+// Also for a guest behind another host.
+std::optional<std::size_t> host_towards(Ipv4 address, const HostPlan& plan) {
+  for (std::size_t host = 0; host < plan.mesh.hosts.size(); ++host) {
+    const auto holds = [&](Cidr network) { return network.contains(address); };
+    if (host != plan.self && std::ranges::any_of(plan.mesh.hosts[host].networks, holds))
+      return host;
+  }
+  return owner_of(address, plan.mesh);
+}
+
 // NFS, CIFS and CephFS all show their servers' addresses, in the source or the options.
-std::vector<Mount> find_mounts(const Plan& plan, std::string_view table) {
+std::vector<Mount> find_mounts(const HostPlan& plan, std::string_view table) {
   const auto is_on_mesh = [&](std::string_view word) {
     const auto address = parse_ipv4(word);
-    return address && owner_of(*address, plan);
+    return address && host_towards(*address, plan);
   };
   std::vector<Mount> mounts;
   for (const auto line : split(table, "\n")) {
@@ -52,7 +62,7 @@ std::vector<Connections> find_connections(const HostPlan& plan, std::string_view
   std::map<std::pair<std::size_t, int>, int> counts;
   for (const auto& fields : open) {
     const auto address = socket_address(fields[kPeer]);
-    const auto peer = address ? owner_of(*address, plan.mesh) : std::nullopt;
+    const auto peer = address ? host_towards(*address, plan) : std::nullopt;
     if (!peer || peer == plan.self) continue;
     const auto port = fields[served.contains(fields[kOwnPort]) ? kOwnPort : kPeerPort];
     ++counts[{*peer, parse_number<int>(port, 16).value_or(0)}];
@@ -68,7 +78,7 @@ std::vector<Connections> find_connections(const HostPlan& plan, std::string_view
 }  // namespace
 
 Uses find_uses(const HostPlan& plan, std::string_view mounts, std::string_view sockets) {
-  return {find_mounts(plan.mesh, mounts), find_connections(plan, sockets)};
+  return {find_mounts(plan, mounts), find_connections(plan, sockets)};
 }
 
 Uses read_uses(const HostPlan& plan) {

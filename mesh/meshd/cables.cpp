@@ -7,6 +7,9 @@
 namespace mesh {
 namespace {
 
+constexpr int kTicksForOspf =
+    30;  // Until all hosts have heard from all of a dead host's neighbours.
+
 // By the id of each cable that routes take.
 std::map<int, Destination> far_hosts(const HostPlan& plan, const Drained& drained) {
   std::map<int, Destination> all;
@@ -33,10 +36,12 @@ void Cables::follow(const HostPlan& plan, const Drained& drained, const Network&
   const auto is_gone = [&](const auto& old) { return !planned.contains(old.first); };
   std::erase_if(probers_, is_gone);
   std::erase_if(scouts_, is_gone);
+  std::erase_if(ticks_dead_, is_gone);
   fresh.merge(probers_);
   probers_ = std::move(fresh);
   far_hosts_ = far_hosts(plan, drained);
-  verdict_.drained = drained;
+  drained_ = drained;
+  std::erase_if(lookouts_, [&](const auto& old) { return !drained.link_ids.contains(old.first); });
   plan_ = plan;
 }
 
@@ -46,7 +51,7 @@ void Cables::see(const Network& network) {
 
 void Cables::tick() {
   for (auto& [id, prober] : probers_) prober.tick(has_another_way(id));
-  verdict_ = {.drained = verdict_.drained};
+  verdict_ = {.drained = drained_};
   for (auto& [id, prober] : probers_) {
     if (!prober.is_sick()) scouts_.erase(id);
     prober.shun(prober.is_sick() && has_better_path(id));
@@ -58,6 +63,11 @@ void Cables::tick() {
     } else if (prober.report().health < LinkHealth::Settling) {
       verdict_.dead.insert(id);
     }
+    int& ticks_dead = ticks_dead_[id];
+    ticks_dead = verdict_.dead.contains(id) ? std::min(ticks_dead + 1, kTicksForOspf) : 0;
+    if (ticks_dead > 0 && ticks_dead < kTicksForOspf) verdict_.lately_dead.insert(id);
+    if (drained_.link_ids.contains(id) && !may_stay_drained(id))
+      verdict_.drained.link_ids.erase(id);
   }
 }
 
@@ -91,7 +101,9 @@ void Cables::give_notice(int link_id) {
 Trust Cables::wary_verdict() const {
   Trust wary = verdict_;
   for (const auto& [id, prober] : probers_) {
-    if (prober.is_suspect() && wary.trusted.erase(id) > 0) wary.dead.insert(id);
+    if (!prober.is_suspect() || wary.trusted.erase(id) == 0) continue;
+    wary.dead.insert(id);
+    wary.lately_dead.insert(id);
   }
   return wary;
 }
@@ -138,6 +150,23 @@ bool Cables::has_better_path(int link_id) {
   }
   scouts_.erase(link_id);
   return false;
+}
+
+// Not if its traffic would go by a detour that leads nowhere. OSPF finds that out by itself.
+bool Cables::may_stay_drained(int link_id) {
+  if (!far_hosts_.contains(link_id)) return true;
+  for (const Way& way : far_hosts_.at(link_id).ways) {
+    const int id = plan_.mesh.links[way.link].id;
+    const Prober& other = probers_.at(id);
+    if (drained_.link_ids.contains(id) || !other.answers() || other.is_shunned()) continue;
+    if (!way.detour()) break;
+    ProbePath path = route_across(link_id);
+    path.interface_index = other.path().interface_index;
+    path.via = other.path().address;
+    return lookouts_.try_emplace(link_id, system_.kernel).first->second.finds_a_way(path);
+  }
+  lookouts_.erase(link_id);
+  return true;
 }
 
 Scout& Cables::scout(int link_id) {

@@ -4,6 +4,7 @@
 #include <map>
 #include <vector>
 
+#include "mesh/meshd/lookout.hpp"
 #include "mesh/meshd/prober.hpp"
 #include "mesh/meshd/scout.hpp"
 #include "mesh/routing/exits.hpp"
@@ -36,12 +37,16 @@ class Cables {
  private:
   bool has_another_way(int link_id) const;
   bool has_better_path(int link_id);
+  bool may_stay_drained(int link_id);
   Scout& scout(int link_id);
   ProbePath route_across(int link_id) const;
 
   const System& system_;
   HostPlan plan_;
-  std::map<int, Prober> probers_;  // These three by link id.
+  Drained drained_;
+  std::map<int, Prober> probers_;  // These five by link id.
+  std::map<int, Lookout> lookouts_;
+  std::map<int, int> ticks_dead_;
   std::map<int, Scout> scouts_;
   std::map<int, Destination> far_hosts_;
   Trust verdict_;

@@ -22,6 +22,7 @@ using namespace std::chrono_literals;
 
 // For what sends no event: /etc/hosts, the IPoIB mode and some sysctls.
 constexpr auto kCheckInterval = 2s;
+constexpr auto kTimeToComeUp = 60s;
 constexpr auto kUdevPatience = 10s;
 // An apply that is cut short leaves its pins, which take no way round a distant failure.
 constexpr auto kPinLifetime = 10min;
@@ -90,6 +91,7 @@ void Daemon::announce_plan(const StoredPlan& stored, const Drains& drains, const
   }
   // The ledger shows that an earlier meshd made mesh0, which only a boot takes away.
   const bool has_booted = network.dummy() == nullptr && system_.disk.exists(paths::kLedger);
+  links_are_due_ = system_.clock.now() + kTimeToComeUp;
   announce_(has_booted ? Happening::Booted : Happening::Started, 0, message);
 }
 
@@ -120,11 +122,22 @@ void Daemon::hear(const Alarm& alarm) {
   next_look_ = std::min(next_look_, look);
 }
 
+void Daemon::stop() {
+  announce_(Happening::Stopped, 0, "stopping; the network stays as it is");
+  if (std::exchange(local_repair_.escapes, {}).empty()) return;
+  const Network network = observe();
+  reconciler_->reroute(desire(network), network);
+}
+
 void Daemon::tick() {
   cables_.tick();
   follow_cables();
   if (system_.kernel.has_changed() || system_.clock.now() >= next_check_) check();
   publish_report();
+  if (links_are_due_ && system_.clock.now() >= *links_are_due_) {
+    links_are_due_.reset();
+    announce_links_never_up(*report_, announce_);
+  }
 }
 
 void Daemon::check() {
@@ -138,9 +151,7 @@ void Daemon::check() {
 // After anything that may have sent an echo, or changed what is known of a cable.
 void Daemon::follow_cables() {
   next_look_ = cables_.is_waiting() ? system_.clock.now() + kLookInterval : Deadline::max();
-  // A pin goes for good with its cable, so a mere suspicion must not touch it.
-  const Trust before =
-      std::exchange(in_force_, pinned_since_ ? cables_.verdict() : cables_.wary_verdict());
+  const Trust before = std::exchange(in_force_, cables_.wary_verdict());
   if (std::exchange(verdict_, cables_.verdict()) == verdict_ && before == in_force_) return;
   reconciler_->forgive();
   next_check_ = {};
@@ -154,7 +165,7 @@ void Daemon::follow_cables() {
   for (const int id : in_force_.dead) {
     if (!before.trusted.contains(id)) continue;
     cables_.give_notice(id);
-    if (verdict_.trusted.contains(id)) log_info("link {} is suspect, and its traffic is moved", id);
+    if (verdict_.trusted.contains(id)) log_info("link {} is suspect", id);
   }
 }
 
@@ -180,11 +191,14 @@ void Daemon::reconcile() {
 }
 
 DesiredNetwork Daemon::desire(const Network& network) {
-  DesiredNetwork desired = desired_network(*plan_, local_repair_, network, in_force_);
+  // A pin goes for good with its cable, so a mere suspicion must not touch it.
+  const bool is_pinned = std::ranges::any_of(network.routes, is_pin);
+  DesiredNetwork desired =
+      desired_network(*plan_, local_repair_, network, is_pinned ? verdict_ : in_force_);
   // Some routes follow BIRD's, and must do so however often those change.
   if (std::exchange(bird_exits_, bird_exits(network)) != bird_exits_) reconciler_->forgive();
   const Deadline now = system_.clock.now();
-  if (std::ranges::none_of(network.routes, is_pin)) {
+  if (!is_pinned) {
     pinned_since_.reset();
   } else if (!pinned_since_) {
     pinned_since_ = now;
@@ -198,7 +212,7 @@ void Daemon::reconcile_bird(Repairs& repairs) {
   const std::string config = bird_config(*plan_, local_repair_.costs, verdict_);
   if (bird_is_current_ && system_.disk.read(paths::kBirdConfig) == config) return;
   const auto configure = [&] {
-    system_.disk.replace(paths::kBirdConfig, config);
+    system_.disk.replace_unsynced(paths::kBirdConfig, config);
     reload_bird();
   };
   bird_is_current_ = reconciler_->repair("configure BIRD", true, configure, repairs);

@@ -30,6 +30,9 @@ class Daemon {
 
   void hear(const Alarm& alarm);
 
+  // Takes away the routes that are right only for as long as meshd keeps them in step with BIRD's.
+  void stop();
+
  private:
   void announce_plan(const StoredPlan& stored, const Drains& drains, const Network& network);
   void tick();
@@ -67,6 +70,7 @@ class Daemon {
   Deadline next_beat_ = Deadline::max();
   Deadline next_look_ = Deadline::max();
   Deadline next_check_;
+  std::optional<Deadline> links_are_due_;  // After a start, when those that are not up have failed.
   std::vector<std::string> problems_;
   std::optional<MeshdReport> report_;  // The last one.
   bool report_is_written_ = false;

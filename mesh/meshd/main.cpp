@@ -41,9 +41,7 @@ void serve() {
       next_ping = mesh::deadline_in(kWatchdogInterval);
     }
     const mesh::Alarm alarm = alarms.wait(daemon.work());
-    if (alarm.signal == SIGINT || alarm.signal == SIGTERM) {
-      return mesh::write_mark(mesh::Happening::Stopped, 0, "stopping; the network stays as it is");
-    }
+    if (alarm.signal == SIGINT || alarm.signal == SIGTERM) return daemon.stop();
     daemon.hear(alarm);
     if (alarm.signal == SIGHUP) daemon.load_plan();
   }

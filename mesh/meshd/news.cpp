@@ -8,6 +8,11 @@
 namespace mesh {
 namespace {
 
+Happening fault_of(LinkHealth health) {
+  if (health == LinkHealth::Absent) return Happening::Absent;
+  return health == LinkHealth::NoCarrier ? Happening::NoCarrier : Happening::Silent;
+}
+
 void announce_link(const LinkReport& old, const LinkReport& link, const Announce& announce) {
   const auto tell = [&](Happening kind, const std::string& state) {
     announce(kind, link.id, fmt::format("link {} is {}", link.id, state));
@@ -20,13 +25,8 @@ void announce_link(const LinkReport& old, const LinkReport& link, const Announce
     tell(Happening::Recovered, "steady");
   }
   if (old.demotions >= link.demotions) return;
-  const std::string demoted = "demoted: " + to_string(link.health);
-  switch (link.health) {
-    case LinkHealth::Absent: return tell(Happening::Absent, demoted);
-    case LinkHealth::NoCarrier: return tell(Happening::NoCarrier, demoted);
-    case LinkHealth::Silent: return tell(Happening::Silent, demoted);
-    default: log_warning("link {} is demoted: sick", link.id);
-  }
+  if (link.health >= LinkHealth::Settling) return log_warning("link {} is demoted: sick", link.id);
+  tell(fault_of(link.health), "demoted: " + to_string(link.health));
 }
 
 }  // namespace
@@ -43,6 +43,14 @@ void announce_changes(const MeshdReport& before, const MeshdReport& now, const A
   }
   for (const std::string& problem : now.problems) {
     if (std::ranges::count(before.problems, problem) == 0) log_warning("{}", problem);
+  }
+}
+
+void announce_links_never_up(const MeshdReport& report, const Announce& announce) {
+  for (const LinkReport& link : report.links) {
+    if (link.demotions > 0 || link.health >= LinkHealth::Settling) continue;
+    announce(fault_of(link.health), link.id,
+             fmt::format("link {} has not come up: {}", link.id, to_string(link.health)));
   }
 }
 

@@ -15,6 +15,9 @@ using Announce = std::function<void(Happening, int link_id, const std::string& m
 
 void announce_changes(const MeshdReport& before, const MeshdReport& now, const Announce& announce);
 
+// They have never been trusted, so no change will tell of them.
+void announce_links_never_up(const MeshdReport& report, const Announce& announce);
+
 // Only those of this host and its own cables.
 void announce_drains(const HostPlan& plan, const Drains& before, const Drains& now,
                      const Announce& announce);

@@ -7,6 +7,7 @@ namespace mesh {
 namespace {
 
 constexpr int kQuietMisses = 4;
+constexpr int kWarnedMisses = 2;
 // Packets arrive but no answers do: the cable is saturated, or a firewall has begun to drop echoes.
 constexpr int kMostMisses = 30;
 
@@ -38,11 +39,12 @@ void Reflex::hear_answer() {
 
 void Reflex::miss_answer(std::uint64_t received) {
   quiet_misses_ = std::exchange(received_, received) == received ? quiet_misses_ + 1 : 1;
-  if (is_warned_ || quiet_misses_ >= kQuietMisses) {
+  ++misses_;
+  if ((is_warned_ && misses_ >= kWarnedMisses) || quiet_misses_ >= kQuietMisses) {
     suspects_ = true;
     ticks_of_suspicion_ = 0;
     forget_misses();
-  } else if (++misses_ >= kMostMisses) {
+  } else if (misses_ >= kMostMisses) {
     is_armed_ = false;
     forget_misses();
   }

@@ -25,7 +25,8 @@ class Reflex {
   void hear_answer();
   // The answer has not come. `received` is the interface's count of packets of any kind.
   void miss_answer(std::uint64_t received);
-  // The far end says that the cable has failed. One missed answer will now do.
+  // The far end says that the cable has failed. Two missed answers will now do, whatever else
+  // arrives. The first look may come too soon to count.
   void take_warning() { is_warned_ = is_armed_; }
 
   bool is_armed() const { return is_armed_; }

@@ -7,12 +7,14 @@ namespace mesh {
 Drain drain_of(const Host& host) { return {.hosts = {host.name}}; }
 
 Drain drain_of(const Link& link, const Plan& plan) {
-  return {{plan.hosts[link.ends[0].host].name, plan.hosts[link.ends[1].host].name}, link.id};
+  return {{plan.hosts[link.ends[0].host].name, plan.hosts[link.ends[1].host].name},
+          link.id,
+          {to_string(plan, link.ends[0]), to_string(plan, link.ends[1])}};
 }
 
 const Drain* find_drain(const Drains& drains, const Drain& like) {
   const auto found = std::ranges::find_if(drains.list, [&](const Drain& drain) {
-    return drain.link_id == like.link_id && drain.hosts == like.hosts;
+    return drain.link_id == like.link_id && drain.hosts == like.hosts && drain.ports == like.ports;
   });
   return found == drains.list.end() ? nullptr : &*found;
 }

@@ -10,10 +10,12 @@
 
 namespace mesh {
 
-// It names its hosts, so that it cannot pass to another cable or host when the file is edited.
+// It names its hosts and ports, so that it cannot pass to another cable or host when the file is
+// edited.
 struct Drain {
   std::set<std::string> hosts;  // The two at a link's ends, or the one that is drained.
   int link_id = 0;              // 0 for a host.
+  std::set<std::string> ports;  // A link's, as host:port.
   std::int64_t since = 0;       // Unix time.
 
   bool operator==(const Drain&) const = default;

@@ -48,6 +48,7 @@ struct Spell {
   std::optional<std::int64_t> end;  // None: it still lasts. What takes no time ends at its start.
   int count = 1;
   std::int64_t length = 0;  // Of all in the run that have ended, added up.
+  bool is_mixed = false;    // Faults of lesser kinds were part of it.
 
   bool operator==(const Spell&) const = default;
 };

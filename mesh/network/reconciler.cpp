@@ -73,14 +73,15 @@ Network Reconciler::reconcile(const Observe& observe, const Desire& desire, Repa
   }
 }
 
-void Reconciler::reroute(const DesiredNetwork& desired, const Network& seen) try {
+void Reconciler::reroute(const DesiredNetwork& desired, const Network& seen) {
   for (const NetworkChange& change : changes_toward(desired, seen, ledger_.value_or(Ledger{}))) {
-    if (is_of_route(change) || std::holds_alternative<change::Add<RoutingRule>>(change)) {
+    if (!is_of_route(change) && !std::holds_alternative<change::Add<RoutingRule>>(change)) continue;
+    try {
       system_.kernel.change(change, seen);
+    } catch (const std::runtime_error&) {
+      continue;  // Its interface may just have gone, and the other routes are all the more urgent.
     }
   }
-} catch (const std::runtime_error&) {
-  return;
 }
 
 // Returns whether any was made.

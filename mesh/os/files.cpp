@@ -76,9 +76,10 @@ void write_attribute(const fs::path& path, std::string_view value) {
 }
 
 // The draft's name is fixed, so that crashes leave one stray at most. Each file has one writer.
-Draft::Draft(const fs::path& path, std::string_view text)
+Draft::Draft(const fs::path& path, std::string_view text, Sync sync)
     : target_(fs::weakly_canonical(fs::absolute(path))),
-      draft_(target_.parent_path() / ("." + target_.filename().string() + ".ibmesh")) {
+      draft_(target_.parent_path() / ("." + target_.filename().string() + ".ibmesh")),
+      sync_(sync) {
   try {
     write(text);
   } catch (const std::system_error& error) {
@@ -99,12 +100,13 @@ void Draft::write(std::string_view text) {
   if (::fchmod(file.get(), replaces ? old.st_mode : 0644) != 0) throw_errno(draft_);
   can_stand_in_ = !replaces || (copy_access_rules(target_, file.get()) &&
                                 ::fchown(file.get(), old.st_uid, old.st_gid) == 0);
-  if (::fsync(file.get()) != 0) throw_errno(draft_);
+  if (sync_ == Sync::Yes && ::fsync(file.get()) != 0) throw_errno(draft_);
 }
 
 void Draft::publish() {
   if (can_stand_in_ && ::rename(draft_.c_str(), target_.c_str()) == 0) {
-    if (::fsync(open_or_throw(target_.parent_path(), O_DIRECTORY).get()) == 0) return;
+    if (sync_ == Sync::No || ::fsync(open_or_throw(target_.parent_path(), O_DIRECTORY).get()) == 0)
+      return;
   } else if (!can_stand_in_ || errno == EBUSY) {
     overwrite(target_, read_file(draft_).value());
     return;

@@ -17,12 +17,14 @@ std::optional<std::string> read_file(const std::filesystem::path& path,
 std::string read_attribute(const std::filesystem::path& path);
 void write_attribute(const std::filesystem::path& path, std::string_view value);
 
+enum class Sync { Yes, No };
+
 // A file's next text, safe on disk beside it. Making all drafts before publishing any lets a full
 // or read-only disk change nothing. Follows a symbolic link, keeps the file's owner, mode, ACL
 // and security label, and makes its folder.
 class Draft {
  public:
-  Draft(const std::filesystem::path& path, std::string_view text);
+  Draft(const std::filesystem::path& path, std::string_view text, Sync sync = Sync::Yes);
   Draft(const Draft&) = delete;
   Draft& operator=(const Draft&) = delete;
   ~Draft();
@@ -36,6 +38,7 @@ class Draft {
 
   std::filesystem::path target_;
   std::filesystem::path draft_;
+  Sync sync_;
   bool can_stand_in_ = true;
 };
 

@@ -48,20 +48,19 @@ std::optional<std::int64_t> parse_journal_time(const std::string& text) {
   return seconds ? std::optional(*seconds * 1000) : std::nullopt;
 }
 
-void read_marks(std::int64_t since, const std::function<void(const Mark&)>& take) {
+void read_marks(const std::function<void(const Mark&)>& take) {
   sd_journal* journal = nullptr;
   checked(sd_journal_open(&journal, SD_JOURNAL_LOCAL_ONLY | SD_JOURNAL_SYSTEM));
   const std::unique_ptr<sd_journal, void (*)(sd_journal*)> closer{journal, sd_journal_close};
   // Any user may write to the journal.
   for (const char* match : {kMarkId, "_UID=0"}) checked(sd_journal_add_match(journal, match, 0));
-  checked(sd_journal_seek_realtime_usec(journal, static_cast<std::uint64_t>(since) * 1000));
   while (checked(sd_journal_next(journal)) > 0) {
     std::uint64_t microseconds = 0;
     checked(sd_journal_get_realtime_usec(journal, &microseconds));
     const auto time = static_cast<std::int64_t>(microseconds / 1000);
     const auto kind = parse_happening(field_of(journal, "IBMESH_EVENT"));
     const auto link_id = parse_number<int>(field_of(journal, "IBMESH_LINK"));
-    if (kind && link_id && time >= since) take({*kind, *link_id, time});
+    if (kind && link_id) take({*kind, *link_id, time});
   }
 }
 

@@ -16,6 +16,6 @@ void write_mark(Happening kind, int link_id, const std::string& message);
 std::optional<std::int64_t> parse_journal_time(const std::string& text);
 
 // Oldest first. Throws std::system_error.
-void read_marks(std::int64_t since, const std::function<void(const Mark&)>& take);
+void read_marks(const std::function<void(const Mark&)>& take);
 
 }  // namespace mesh

@@ -50,6 +50,10 @@ struct RootDisk : Disk {
     for (Draft& draft : drafts) draft.publish();
   }
 
+  void replace_unsynced(const std::string& path, const std::string& text) override {
+    if (read(path) != text) Draft{path, text, Sync::No}.publish();
+  }
+
   bool remove(const std::string& path) override {
     return fs::is_directory(path) ? ::rmdir(path.c_str()) == 0 : fs::remove(path);
   }

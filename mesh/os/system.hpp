@@ -40,6 +40,9 @@ struct Disk {
   // Drafts all, so that a full disk changes none. Then publishes them in order, if `go_ahead`.
   virtual void write(const Files& files, const std::function<bool()>& go_ahead) = 0;
 
+  // For a file that is made anew after a crash. A sync can take seconds on a busy disk.
+  virtual void replace_unsynced(const std::string& path, const std::string& text) = 0;
+
   // A file, or a folder if it is empty. Returns whether anything went.
   virtual bool remove(const std::string& path) = 0;
   virtual void remove_tree(const std::string& folder) = 0;

@@ -6,7 +6,7 @@
 
 namespace mesh {
 
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Drain, hosts, link_id, since)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Drain, hosts, link_id, ports, since)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Drains, serial, list)
 
 }  // namespace mesh

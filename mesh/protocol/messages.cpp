@@ -97,7 +97,7 @@ IBMESH_FIELDS(Evidence, distribution, root, uverbs_loaded, memlock_limited, card
               lacks_providers, kernel, bad_devices)
 IBMESH_FIELDS(Outcome, changes, problems, warnings, displaced)
 IBMESH_FIELDS(Pin, addresses, link_id, mtu, networks)
-IBMESH_FIELDS(Spell, kind, link_id, start, end, count, length)
+IBMESH_FIELDS(Spell, kind, link_id, start, end, count, length, is_mixed)
 NLOHMANN_JSON_SERIALIZE_ENUM(Transport, {{Transport::Tcp, "tcp"}, {Transport::Rdma, "rdma"}})
 IBMESH_FIELDS(SpeedTest, link_id, transport, sends, seconds)
 IBMESH_FIELDS(Measurement, bits_per_second, busiest_cpu, retransmits)

@@ -205,7 +205,8 @@ RoutesAndRules desired_routes(const HostPlan& plan, const LocalRepair& repair,
                     cable.wiring.mtu,
                     trust.trusted.contains(cable.link.id),
                     trust.dead.contains(cable.link.id),
-                    trust.drained.link_ids.contains(cable.link.id)};
+                    trust.drained.link_ids.contains(cable.link.id),
+                    trust.lately_dead.contains(cable.link.id)};
     exits[cable.link.id] = exit;
     // Pins are for `apply` to make and remove, unless their cable fails.
     std::ranges::copy_if(network.routes, std::back_inserter(routes), [&](const Route& route) {

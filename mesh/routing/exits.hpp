@@ -13,9 +13,10 @@ namespace mesh {
 
 // What meshd thinks of the host's cables, by link id.
 struct Trust {
-  std::set<int> trusted;  // Their routes are not demoted.
-  std::set<int> dead;     // Those of the others that carry nothing at all.
-  Drained drained;        // What the owner wants left alone, in the whole mesh.
+  std::set<int> trusted;      // Their routes are not demoted.
+  std::set<int> dead;         // Those of the others that carry nothing at all.
+  Drained drained;            // What the owner wants left alone, in the whole mesh.
+  std::set<int> lately_dead;  // OSPF may so far know only a part of what has happened.
 
   bool operator==(const Trust&) const = default;
 };
@@ -29,6 +30,7 @@ struct Exit {
   bool trusted = false;
   bool dead = false;  // It carries nothing at all.
   bool drained = false;
+  bool lately_dead = false;
 
   // A drained cable that works is still better than one that does not.
   std::uint32_t metric(std::uint32_t base) const {

@@ -15,6 +15,7 @@ struct CablesTo {
   std::vector<int> link_ids;
   std::set<int> interfaces;  // Of those that can hold routes, by index.
   std::vector<Route> ways;   // By those that may carry anything, best first; to nowhere yet.
+  bool is_lately_dead = false;
 };
 
 std::map<std::size_t, CablesTo> cables_by_neighbour(const HostPlan& plan, const Exits& exits) {
@@ -26,9 +27,11 @@ std::map<std::size_t, CablesTo> cables_by_neighbour(const HostPlan& plan, const 
   for (auto& [neighbour, cables] : all) {
     std::ranges::sort(cables.link_ids);
     cables.ways = ways_by(cables.link_ids, exits, 0, kShortestMetric);
-    std::ranges::stable_sort(cables.ways, {}, &Route::metric);
+    std::ranges::sort(cables.ways, {}, &Route::metric);
     for (const int id : cables.link_ids) {
-      if (exits.contains(id)) cables.interfaces.insert(exits.at(id).interface_index);
+      if (!exits.contains(id)) continue;
+      cables.interfaces.insert(exits.at(id).interface_index);
+      cables.is_lately_dead |= exits.at(id).lately_dead;
     }
   }
   return all;
@@ -63,7 +66,12 @@ class EscapeRoutes {
         neighbours_(neighbours),
         birds_(bird_exits(network)),
         sink_(network.dummy()->index),
-        mtu_(*smallest_mtu(plan)) {}
+        mtu_(*smallest_mtu(plan)) {
+    const std::uint32_t own_table = turn_table(plan.mesh.hosts[plan.self].id);
+    for (const Route& route : network.routes) {
+      if (route.table == own_table) turned_.insert(route.destination);
+    }
+  }
 
   void add(const Escape& escape) {
     const CablesTo& usual = neighbours_.at(escape.parent);
@@ -71,9 +79,12 @@ class EscapeRoutes {
     // The kernel deletes BIRD's routes with their interface.
     const bool holds =
         birds == birds_.end() ? usual.interfaces.empty() : usual.interfaces.contains(birds->second);
-    if (!holds) return;
-    for (const int id : usual.link_ids) add_way_down(escape, descent_table(id));
-    if (usual.ways.empty()) add_turns(escape);
+    if (holds) {
+      for (const int id : usual.link_ids) add_way_down(escape, descent_table(id));
+    }
+    // When a host dies, BIRD's first new route may lead to it through another of its neighbours.
+    const bool lingers = usual.is_lately_dead && turned_.contains({address_of(escape.destination)});
+    if (usual.ways.empty() && (holds || lingers)) add_turns(escape);
   }
 
   void move_into(RoutesAndRules& all) {
@@ -129,6 +140,7 @@ class EscapeRoutes {
   BirdExits birds_;
   int sink_;
   int mtu_;
+  std::set<Cidr> turned_;  // The destinations whose packets are being turned already.
   std::vector<Route> routes_;
   std::set<RoutingRule> rules_;
 };

@@ -179,7 +179,8 @@ class Reader {
     const Entry* const entry = fields.find("networks");
     if (entry == nullptr || entry->value->kind == Kind::Null) return {};
     std::vector<const Value*> items;
-    for (const auto& item : entry->value->items) items.push_back(&*item);
+    std::ranges::transform(entry->value->items, std::back_inserter(items),
+                           [](const auto& item) { return item.get(); });
     if (entry->value->kind != Kind::List) items = {entry->value};
     if (items.size() > kMaxNetworks) {
       problems_.stop(entry->line, fmt::format("a host may have at most {} networks", kMaxNetworks),

@@ -1,6 +1,7 @@
 #include "mesh/meshctl/apply/decide.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 
@@ -98,6 +99,13 @@ Decision decide(const Plan& plan, const HostAnswers& answers, const ApplyOptions
   const Drains drains = latest_drains(answers);
   decision.drains = within(plan, drains);
   if (decision.drains != drains) ++decision.drains.serial;
+  for (const Drain& drain : drains.list) {
+    if (find_drain(decision.drains, drain)) continue;
+    decision.warnings.push_back(
+        fmt::format("the drain of {} ends, since this file drops or changes it",
+                    drain.link_id == 0 ? fmt::format("{}", fmt::join(drain.hosts, ""))
+                                       : fmt::format("link {}", drain.link_id)));
+  }
   return decision;
 }
 

@@ -27,7 +27,7 @@ void pin_traffic(Fleet& fleet, const Plan& plan, const std::vector<Wiring>& wiri
   play(fleet, pinning_rounds(plan, wiring, links, drained));
 }
 
-void release_traffic(Fleet& fleet, const Plan& plan, const Drained& drained) {
+bool release_traffic(Fleet& fleet, const Plan& plan, const Drained& drained) {
   const Deadline deadline = deadline_in(plan.routing == Routing::Bird ? kOspfPatience : 0s);
   HostAnswers answers = fleet.survey({.list_routes = true});
   while (!has_passed(deadline) && !routes_have_settled(plan, answers, drained)) {
@@ -39,6 +39,7 @@ void release_traffic(Fleet& fleet, const Plan& plan, const Drained& drained) {
     const auto& facts = answers[host].facts;
     if (facts && facts->is_pinned) session.ask(request::Steer{.releases_all = true});
   });
+  return plan.routing != Routing::Bird || routes_have_settled(plan, answers, drained);
 }
 
 }  // namespace mesh

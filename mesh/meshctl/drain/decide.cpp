@@ -7,13 +7,10 @@
 #include "mesh/base/error.hpp"
 #include "mesh/health/judge.hpp"
 #include "mesh/meshctl/apply/rounds.hpp"
-#include "mesh/model/graph.hpp"
-#include "mesh/routing/routes.hpp"
+#include "mesh/meshctl/drain/parting.hpp"
 
 namespace mesh {
 namespace {
-
-using HostPair = std::pair<std::size_t, std::size_t>;
 
 Drain entry_for(const DrainTarget& target, const Plan& plan) {
   return target.host ? drain_of(plan.hosts[*target.host])
@@ -42,69 +39,15 @@ void require_hosts_in_step(const Plan& plan, const HostAnswers& answers) {
   refuse_if_any(std::move(problems));
 }
 
-// The pairs of hosts whose traffic has a way that is neither drained nor broken.
-class Service {
- public:
-  Service(const Plan& plan, const HostAnswers& answers, const Drains& drains)
-      : drained_(drained_in(plan, drains)) {
-    for (const std::size_t index : steady_links(plan, answers)) {
-      const Link& link = plan.links[index];
-      if (drained_.link_ids.contains(link.id)) continue;
-      for (const Endpoint& end : link.ends)
-        neighbours_[end.host].insert(link.across_from(end.host));
+// Only its own meshd can send traffic round a host, so one that ssh cannot reach must really be
+// off.
+void require_off(const Plan& plan, const HostAnswers& answers, std::size_t host) {
+  for (const Link& link : plan.links) {
+    const auto& neighbour = answers[link.across_from(host)].facts;
+    if (link.touches(host) && neighbour && hears_far_end(*neighbour, link.id)) {
+      throw Refusal(
+          {plan.hosts[host].name + " is running, but ssh cannot reach it; mend that first"});
     }
-    const bool has_one_detour = plan.routing == Routing::Static && is_full_mesh(plan);
-    for (const auto& [host, neighbours] : neighbours_) {
-      if (has_one_detour) {
-        add_by_detours(*answers[host].facts->plan);
-      } else {
-        add_by_any_path(host);
-      }
-    }
-  }
-
-  std::set<HostPair> pairs;
-
- private:
-  bool is_cabled(std::size_t one, std::size_t other) const {
-    return neighbours_.contains(one) && neighbours_.at(one).contains(other);
-  }
-
-  void add_by_detours(const HostPlan& plan) {
-    for (const Destination& to : destinations(plan, drained_)) {
-      const auto serves = [&](const Way& way) {
-        return is_cabled(plan.self, way.next_host) &&
-               (!way.detour() ||
-                (!drained_.hosts.contains(way.next_host) && is_cabled(way.next_host, to.host)));
-      };
-      if (std::ranges::any_of(to.ways, serves)) pairs.emplace(plan.self, to.host);
-    }
-  }
-
-  void add_by_any_path(std::size_t from) {
-    for (std::vector<std::size_t> queue{from}; !queue.empty();) {
-      const std::size_t host = queue.back();
-      queue.pop_back();
-      for (const std::size_t next : neighbours_.at(host)) {
-        const bool is_new = next != from && pairs.emplace(from, next).second;
-        if (is_new && !drained_.hosts.contains(next)) queue.push_back(next);
-      }
-    }
-  }
-
-  Drained drained_;
-  std::map<std::size_t, std::set<std::size_t>> neighbours_;
-};
-
-void require_no_parting(const Plan& plan, const HostAnswers& answers, const DrainTarget& target,
-                        const Drains& before, const Drains& after) {
-  const Service left{plan, answers, after};
-  for (const HostPair& pair : Service{plan, answers, before}.pairs) {
-    if (left.pairs.contains(pair)) continue;
-    throw Refusal({fmt::format(
-        "without {}, no working path is left from {} to {}; mend or undrain what `meshctl status` "
-        "shows, or add a cable",
-        to_string(target, plan), plan.hosts[pair.first].name, plan.hosts[pair.second].name)});
   }
 }
 
@@ -153,7 +96,14 @@ DrainDecision decide_drain(const Plan& plan, const HostAnswers& answers, const D
     entry.since = now;
     decision.drains.list.push_back(entry);
     ++decision.drains.serial;
-    require_no_parting(plan, answers, target, before, decision.drains);
+  }
+  if (target.host && !answers[*target.host].facts) require_off(plan, answers, *target.host);
+  // Also if it is drained already: the other path may have failed since.
+  if (const auto pair = parted_by(entry_for(target, plan), decision.drains, plan, answers)) {
+    throw Refusal({fmt::format(
+        "without {}, no working path is left from {} to {}; mend or undrain what `meshctl status` "
+        "shows, or add a cable",
+        to_string(target, plan), plan.hosts[pair->first].name, plan.hosts[pair->second].name)});
   }
   if (!target.link) return decision;
   if (auto warning = rdma_warning(plan, answers, *target.link, drained_in(plan, decision.drains))) {

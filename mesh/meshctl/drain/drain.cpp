@@ -9,6 +9,7 @@
 #include "mesh/meshctl/json_output.hpp"
 #include "mesh/meshctl/look_up.hpp"
 #include "mesh/meshctl/verbs.hpp"
+#include "mesh/os/system.hpp"
 
 namespace mesh {
 namespace {
@@ -29,14 +30,17 @@ void move_traffic(Fleet& fleet, const Plan& plan, const HostAnswers& answers, co
   const auto asked = std::ranges::find_if(answers, [](const auto& each) { return !!each.facts; });
   const bool is_pinned = std::ranges::any_of(
       answers, [](const HostAnswer& each) { return each.facts && each.facts->is_pinned; });
-  const bool is_steered =
-      plan.routing == Routing::Bird && (is_pinned || !hosts_behind(answers, drains).empty());
+  const std::set<std::size_t> behind = hosts_behind(answers, drains);
+  const bool is_steered = is_pinned || (plan.routing == Routing::Bird && !behind.empty());
   const Drained drained = drained_in(plan, drains);
   if (is_steered) {
+    result.committed = true;
     pin_traffic(fleet, plan, asked->facts->plan->wiring, steady_links(plan, answers), drained);
   }
-  spread_drains(fleet, plan, hosts_behind(answers, drains), drains, result);
-  if (is_steered) release_traffic(fleet, plan, drained);
+  spread_drains(fleet, plan, behind, drains, result);
+  if (is_steered && !release_traffic(fleet, plan, drained)) {
+    throw Error("BIRD has not moved all the traffic", "see `meshctl status`");
+  }
 }
 
 ExitStatus run(const Arguments& arguments, bool drains) {
@@ -45,7 +49,7 @@ ExitStatus run(const Arguments& arguments, bool drains) {
   const Result result = gather([&](Result& so_far) {
     Fleet fleet{plan, {}, Purpose::Change};
     so_far.warnings = fleet.leave_out_drained(drains ? target.host : std::nullopt);
-    const HostAnswers answers = fleet.lock_and_survey({});
+    const HostAnswers answers = fleet.lock_and_survey({.try_traffic = drains});
     const auto now = this_system().clock.date().time_since_epoch().count();
     DrainDecision decision =
         drains ? decide_drain(plan, answers, target, now) : decide_undrain(plan, answers, target);

@@ -29,7 +29,7 @@ MeshHistory ask_for_history(Fleet& fleet, const Plan& plan, const std::string& s
 }
 
 std::string events_text(const std::vector<Event>& events) {
-  if (events.empty()) return "The journals hold no events for that time.\n";
+  if (events.empty()) return "No events were found.\n";
   std::vector<std::vector<std::string>> rows{{"TIME", "LINK", "WHERE", "LASTED", "WHAT"}};
   for (const auto& [spell, host, place, what] : events) {
     rows.push_back({time_text(spell.start / 1000),

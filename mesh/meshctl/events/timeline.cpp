@@ -32,6 +32,7 @@ class Joined {
   bool takes(const Sighting& next) const {
     const std::int64_t slack = is_fault(next.spell.kind) ? kFaultSlack : kCommandSlack;
     const bool has_seen_it = by_host_.contains(next.host);
+    if (has_seen_it && !next.spell.end) return false;
     return std::ranges::any_of(by_host_, [&](const auto& seen) {
       return seen.first != next.host &&
              next.spell.start <= seen.second.end.value_or(kNever) + (has_seen_it ? 0 : slack);
@@ -42,12 +43,11 @@ class Joined {
     const auto [seen, is_new] = by_host_.emplace(next.host, next.spell);
     Spell& own = seen->second;
     if (is_new) return;
-    own = {std::max(own.kind, next.spell.kind),
-           own.link_id,
-           own.start,
-           next.spell.end,
-           own.count + next.spell.count,
-           own.length + next.spell.length};
+    own.is_mixed |= next.spell.is_mixed || next.spell.kind != own.kind;
+    own.kind = std::max(own.kind, next.spell.kind);
+    own.end = next.spell.end;
+    own.count += next.spell.count;
+    own.length += next.spell.length;
   }
 
   Sighting whole() const {
@@ -57,6 +57,7 @@ class Joined {
       all.spell.kind = std::max(all.spell.kind, spell.kind);
       all.spell.end =
           std::max(all.spell.end, spell.end);  // One end's word that it is over will do.
+      all.spell.is_mixed |= spell.is_mixed;
       all.spell.count = std::max(all.spell.count, spell.count);
       all.spell.length = std::max(all.spell.length, spell.length);
     }
@@ -88,7 +89,9 @@ std::vector<Joined> join(const Histories& histories) {
   for (const auto& [host, spells] : histories) {
     for (const Spell& spell : spells) sightings.push_back({spell, host});
   }
-  std::ranges::stable_sort(sightings, {}, [](const Sighting& each) { return each.spell.start; });
+  std::ranges::sort(sightings, {}, [](const Sighting& each) {
+    return std::tuple{each.spell.start, each.host, each.spell.link_id};
+  });
   std::vector<Joined> all;
   std::map<decltype(key_of({})), std::size_t> latest;
   for (const Sighting& sighting : sightings) {
@@ -111,7 +114,7 @@ std::string_view words_for(const Spell& spell) {
     case Happening::Lossy: return "lost packets";
     case Happening::NoCarrier: return "lost its carrier";
     case Happening::Absent: return "lost a port's interface";
-    case Happening::Recovered: return "recovered from an earlier fault";
+    case Happening::Recovered: return "recovered";
     case Happening::Drained: return "was drained";
     case Happening::Undrained: return "was undrained";
     case Happening::Applied: return "took a new plan";
@@ -152,6 +155,7 @@ Event describe(const Joined& joined, const Plan& plan, const Histories& historie
       event.what += fmt::format(" while {} was down", down->name);
     }
   }
+  if (spell.is_mixed) event.what += ", among other faults";
   if (spell.count == 1) return event;
   event.what += fmt::format(", {} times", spell.count);
   if (spell.end) event.what += " until " + time_text(*spell.end / 1000);

@@ -14,6 +14,7 @@
 #include "mesh/meshctl/report/style.hpp"
 #include "mesh/meshctl/status.hpp"
 #include "mesh/meshctl/verbs.hpp"
+#include "mesh/os/system.hpp"
 
 namespace mesh {
 namespace {

@@ -30,7 +30,7 @@ std::string blame_slot(const SpeedEnd& end) {
   const Card& slot = end.slot;
   const std::string runs = fmt::format("x{} {} GT/s", slot.lanes, slot.gigatransfers);
   if (slot.lanes >= slot.max_lanes && slot.gigatransfers >= slot.max_gigatransfers) {
-    return fmt::format("the card in {} has only {} of PCIe, which is less than its link", end.host,
+    return fmt::format("the card in {} has only {} of PCIe, too little to fill its link", end.host,
                        runs);
   }
   return fmt::format(
@@ -69,8 +69,10 @@ Ceilings ceilings_of(const SpeedEnds& ends) {
 std::string likely_cause(const SpeedEnds& ends, Transport transport, const Measurement& measured) {
   const auto [link, slot] = ceilings_of(ends);
   if (!link || measured.bits_per_second >= kGoodShareOfLink * *link) return {};
-  if (slot && measured.bits_per_second >= kGoodShareOfSlot * *slot)
+  const bool slot_is_narrower = slot && kGoodShareOfSlot * *slot < kGoodShareOfLink * *link;
+  if (slot_is_narrower && measured.bits_per_second >= kGoodShareOfSlot * *slot) {
     return blame_slot(*narrower_slot(ends));
+  }
   if (transport == Transport::Tcp) return blame_tcp(ends[0].port, measured);
   return "other traffic on the link, a CPU that saves power, or a card that is far from its memory";
 }

@@ -1,7 +1,7 @@
 # shellcheck shell=bash
-# For benchmarks of a running mesh. Includes traffic.sh.
-# shellcheck source=tests/lab/guest/traffic.sh
-. "$RIG/guest/traffic.sh"
+# For benchmarks of a running mesh. Includes busy.sh.
+# shellcheck source=tests/lab/guest/busy.sh
+. "$RIG/guest/busy.sh"
 
 # shellcheck disable=SC2034 # for the benchmarks
 trials=(1 2 3 4 5)
@@ -22,6 +22,7 @@ around_to() {
 	sleep "1.$((RANDOM % 10))"
 	"${@:2}"
 	sleep 1.2
+	wait_for 30 ping_answered_since /.rig/ping.outage "$EPOCHREALTIME"
 	ping_stop outage
 }
 

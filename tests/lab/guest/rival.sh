@@ -20,7 +20,7 @@ start_frr() {
 	for port in "$(netdev "$1:1")" "$(netdev "$1:2")"; do
 		on "$1" sysctl -q net.ipv4.conf."$port".{ignore_routes_with_linkdown=1,rp_filter=2,forwarding=1}
 		printf '%s\n' "interface $port" \
-			' ip ospf '{'area 0','network point-to-point','hello-interval 1',bfd,'bfd profile fast'} >>"$folder/ospfd.conf"
+			' ip ospf '{'area 0','network point-to-point','hello-interval 1','retransmit-interval 1',bfd,'bfd profile fast'} >>"$folder/ospfd.conf"
 	done
 	# shellcheck disable=SC2016
 	on "$1" sh -ec 'install -d -o frr /run/frr; chown -R frr /etc/frr
@@ -32,10 +32,15 @@ stop_frr() { on "$1" sh -c 'kill $(cat /run/frr/*.pid)'; }
 
 is_triangle() { ((${#hosts[@]} == 3)); }
 
+# Each host sends straight to both its neighbours, and on a ring A sends to C through B.
 is_direct() {
-	leaves_by A B "$(netdev A:1)" && leaves_by B A "$(netdev B:2)" &&
-		leaves_by "${hosts[-1]}" A "$(netdev "${hosts[-1]}:1")" &&
-		{ is_triangle || { leaves_by A C "$(netdev A:1)" && leaves_by C A "$(netdev C:2)"; }; }
+	local i next
+	for i in "${!hosts[@]}"; do
+		next=${hosts[(i + 1) % ${#hosts[@]}]}
+		leaves_by "${hosts[i]}" "$next" "$(netdev "${hosts[i]}:1")" &&
+			leaves_by "$next" "${hosts[i]}" "$(netdev "$next:2")" || return
+	done
+	is_triangle || { leaves_by A C "$(netdev A:1)" && leaves_by C A "$(netdev C:2)"; }
 }
 
 # Before each trial, so that the last one is held against nobody. OSPF lets a router speak once in 5 s.
@@ -57,37 +62,13 @@ pauses() {
 	figure "$1: $2" lost "${lost[@]}"
 }
 
-# The lab's cables have no speed of their own, so there would be no queue to fill.
-limit_speed() {
-	local port
-	for port in "$(netdev "$1:1")" "$(netdev "$1:2")"; do
-		printf '%s\n' "qdisc add dev $port root handle 1: tbf rate 16mbit burst 16kb latency 1s" \
-			"qdisc add dev $port parent 1:1 fq_codel" | on "$1" tc -batch - || return
-	done
-}
-
-lift_speed_limit() { printf 'qdisc delete dev %s root\n' "$(netdev "$1:1")" "$(netdev "$1:2")" | on "$1" tc -batch -; }
-
-# Each host computes without rest, and each cable carries all the TCP that it can, both ways. The
-# ping outranks them, so that its gaps are the network's.
+# The ping outranks the other programs, so that its gaps are the network's.
 busy_pauses() {
-	local host pair hogs=() port=5000
-	each "$RIG_HOSTS" limit_speed
-	for host in "${hosts[@]}"; do
-		spawn "$host" sh -c 'while :; do :; done'
-		hogs+=($!)
-	done
-	for pair in AB BA BC CB CA AC; do
-		stream_start $((++port)) "${pair:0:1}" "${pair:1}" "$(mesh_address "${pair:1}")"
-	done
 	renice -n -15 -p $BASHPID >/dev/null
 	pauses "$1" "no failure, busy" B true
 	pauses "$1" "cable pulled, busy" B cable pull A:1
 	pauses "$1" "cable silent, busy" B cable loss A:1 100
 	renice -n 0 -p $BASHPID >/dev/null
-	kill "${hogs[@]}"
-	for (( ; port > 5000; port--)); do check "the stream is whole" stream_stop $port; done
-	each "$RIG_HOSTS" lift_speed_limit
 }
 
 # spent PROGRAM...: prints the microseconds that they have run on A, and their private KiB.
@@ -109,7 +90,7 @@ measure() {
 	read -r after kib < <(spent "${@:2}")
 	figure "$1: idle CPU" ms/s $(((after - before) / 10000))
 	figure "$1: private memory" KiB "$kib"
-	! is_triangle || busy_pauses "$1"
+	! is_triangle || while_busy busy_pauses "$1"
 }
 
 # compare MEDIUM: FRR has the same links, with ibmesh's addresses and subnet managers. meshd is stopped meanwhile.

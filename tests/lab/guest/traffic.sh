@@ -66,6 +66,9 @@ is_unlocked() { on "$1" flock --nonblock /run/ibmesh.lock true; }
 # never_demoted HOST: since its meshd started.
 never_demoted() { report "$1" && [[ ! $(report "$1") =~ \"demotions\":[1-9] ]]; }
 
+# never_suspected HOST: nor has it moved any traffic for a moment.
+never_suspected() { omits 'is suspect' on "$1" journalctl --unit meshd; }
+
 # fresh_meshd HOSTS: restarts it, so that it holds no flaps or repairs against anyone.
 fresh_meshd() { each "$1" on systemctl restart meshd && await_calm; }
 

@@ -47,6 +47,9 @@ class Host : public Clock, public Disk, public Kernel {
     return links.contains(path) ? links.at(path) : path;
   }
   void write(const Files& texts, const std::function<bool()>& go_ahead) override;
+  void replace_unsynced(const std::string& path, const std::string& text) override {
+    replace(path, text);
+  }
   bool remove(const std::string& path) override;
   void remove_tree(const std::string& folder) override;
 

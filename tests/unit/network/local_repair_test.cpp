@@ -9,6 +9,9 @@
 #include <numeric>
 #include <random>
 
+#include "mesh/base/paths.hpp"
+#include "mesh/meshd/daemon.hpp"
+#include "mesh/protocol/plan_file.hpp"
 #include "mesh/routing/pins.hpp"
 #include "tests/unit/network/model.hpp"
 
@@ -79,14 +82,13 @@ class BirdWorld {
     failed_ = ids;
   }
 
-  Failed draw_failure(std::mt19937& random) const {
-    if (random() % 2 == 0) return {plan_.mesh.links[random() % plan_.mesh.links.size()].id};
-    const std::size_t host = random() % size();
-    Failed ids;
+  std::vector<Failed> single_failures() const {
+    std::vector<Failed> all(size());
     for (const Link& link : plan_.mesh.links) {
-      if (link.touches(host)) ids.insert(link.id);
+      for (const Endpoint& end : link.ends) all[end.host].insert(link.id);
+      all.push_back({link.id});
     }
-    return ids;
+    return all;
   }
 
   // No packet circles. With `serves_all`, each arrives if a path is left.
@@ -185,14 +187,20 @@ class BirdWorld {
   Failed failed_;
 };
 
-void check_failures(const HostPlan& plan, int draws, std::mt19937& random) {
+// Each single failure, or a sample on a large mesh, and some pairs of them.
+void check_failures(const HostPlan& plan, std::mt19937& random) {
   BirdWorld world{plan};
-  for (int draw = 0; draw < draws && !testing::Test::HasFailure(); ++draw) {
-    Failed ids = world.draw_failure(random);
-    const bool is_single = draw % 2 == 0;
-    if (!is_single) ids.merge(world.draw_failure(random));
-    world.fail(ids, random() % 2 == 0);
-    world.check_all_pairs(is_single || ring_of(plan));
+  std::vector<Failed> singles = world.single_failures();
+  std::ranges::shuffle(singles, random);
+  if (world.size() > 10) singles.resize(world.size() < 50 ? 10 : 3);
+  for (std::size_t i = 0; i < singles.size() && !testing::Test::HasFailure(); ++i) {
+    world.fail(singles[i], random() % 2 == 0);
+    world.check_all_pairs(true);
+    if (i % 2 == 0) continue;
+    Failed both = singles[i];
+    both.insert(singles[i - 1].begin(), singles[i - 1].end());
+    world.fail(both, random() % 2 == 0);
+    world.check_all_pairs(ring_of(plan).has_value());
   }
 }
 
@@ -201,24 +209,26 @@ TEST(LocalRepair, OnARingServesAllThatIsConnectedAfterOneFailureOrTwo) {
     SCOPED_TRACE(std::to_string(hosts) + " hosts, which is the seed too");
     std::mt19937 random(hosts);
     const HostPlan plan = random_mesh(hosts, true, 0, random);
-    check_failures(hosts % 3 == 1 ? with_networks(plan) : plan, hosts < 10 ? 16 : 4, random);
+    check_failures(hosts % 3 == 1 ? with_networks(plan) : plan, random);
   }
 }
 
 TEST(LocalRepair, OnAnyShapeServesAllAfterOneFailureAndNeverLoopsAfterTwo) {
-  for (unsigned seed = 1; seed <= 40; ++seed) {
+  for (unsigned seed = 1; seed <= 30; ++seed) {
     SCOPED_TRACE("seed " + std::to_string(seed));
     std::mt19937 random(seed);
-    const std::size_t hosts = seed % 20 == 0 ? 50 : 4 + seed % 10;
-    const HostPlan plan = random_mesh(hosts, seed % 3 != 0, 1 + random() % hosts, random);
-    check_failures(seed % 4 == 1 ? with_networks(plan) : plan, hosts < 50 ? 12 : 4, random);
+    const std::size_t hosts = seed % 15 == 0 ? 50 : 4 + seed % 9;
+    const HostPlan plan = random_mesh(hosts, seed % 2 == 0, 1 + random() % hosts, random);
+    check_failures(seed % 4 == 1 ? with_networks(plan) : plan, random);
   }
 }
 
 // Where most pairs of hosts have many paths of the same length.
 TEST(LocalRepair, HoldsOnAGrid) {
-  std::mt19937 random(1);
-  check_failures(grid(5), 20, random);
+  for (const unsigned side : {3U, 5U}) {
+    std::mt19937 random(side);
+    check_failures(grid(side), random);
+  }
 }
 
 TEST(LocalRepair, CostsNeverFavourALongerPath) {
@@ -261,6 +271,25 @@ TEST_F(BracedSquare, HandsOverToBirdOnceThatHasMoved) {
   host.follow(plan, {4, 5}, {1});
   EXPECT_EQ(host.look_up(h2)->interface_index, 104);
   EXPECT_EQ(host.look_up(h2, 101)->interface_index, 104);
+}
+
+TEST_F(BracedSquare, DoesNotTrustBirdsFirstNewRoute) {
+  host.follow(plan, {4, 5}, {1});
+  bird_routes_h2_by(4);
+  const Trust trust{.trusted = {4, 5}, .dead = {1}, .lately_dead = {1}};
+  host.network.routes = desired_network(plan, plan_local_repair(plan), host.network, trust).routes;
+  bird_routes_h2_by(4);
+  EXPECT_EQ(host.look_up(h2)->interface_index, 105);
+}
+
+TEST_F(BracedSquare, KeepsNoEscapeOnceMeshdHasStopped) {
+  host.files[paths::kPlan] = encode_host_plan(storable(plan));
+  Daemon meshd{host.system};
+  meshd.load_plan();
+  meshd.work();
+  EXPECT_EQ(host.look_up(h2, 101)->table, descent_table(1));
+  meshd.stop();
+  EXPECT_EQ(host.look_up(h2, 101)->table, kBirdTable);
 }
 
 TEST_F(BracedSquare, GivesWayToPins) {

@@ -4,6 +4,7 @@
 #include "mesh/base/paths.hpp"
 #include "mesh/meshd/daemon.hpp"
 #include "mesh/os/packets.hpp"
+#include "mesh/protocol/drains_file.hpp"
 #include "mesh/protocol/plan_file.hpp"
 #include "mesh/routing/pins.hpp"
 #include "tests/unit/network/model.hpp"
@@ -17,9 +18,10 @@ using std::chrono::milliseconds;
 class PacedHost : public model::Machine {
  public:
   explicit PacedHost(const HostPlan& plan = model::plan_of(3, {{0, 1}, {1, 2}, {2, 0}}))
-      : Machine(plan), far(*plan.mesh.hosts[1].address) {
+      : Machine(plan), mesh(model::storable(plan).mesh), far(*plan.mesh.hosts[1].address) {
     files[paths::kPlan] = encode_host_plan(model::storable(plan));
     answers = [this](const ProbePath& path, Probe probe) {
+      if (path.via) return probe.knock ? detour_carries_knocks : detour_carries_echoes;
       if (path.interface_index != kCable) return true;
       ++probes;
       return probe.knock ? answers_knocks : answers_echoes;
@@ -50,10 +52,13 @@ class PacedHost : public model::Machine {
   LinkReport report() { return decode_report(files.at(paths::kMeshdReport)).links.front(); }
 
   static constexpr int kCable = 101;
+  const Plan mesh;
   const Ipv4 far;
   Daemon meshd{system};
   bool answers_echoes = true;
   bool answers_knocks = true;
+  bool detour_carries_echoes = true;
+  bool detour_carries_knocks = true;
   bool is_flooded = false;
   int probes = 0;
 };
@@ -113,7 +118,7 @@ TEST(Reflex, BelievesTheFarEndOnlyOnceItHasTriedTheCable) {
   host.meshd.hear({.notices = {{Ipv4{1}, 1}, {host.far, 2}, {host.far, 3}}});
   EXPECT_EQ(host.time_to_move(50ms), 50ms);
   host.meshd.hear({.notices = {{host.far, 1}}});
-  EXPECT_LE(host.time_to_move(1s), kLookInterval);
+  EXPECT_LE(host.time_to_move(1s), 2 * kLookInterval);
 }
 
 TEST(Reflex, TellsTheFarEndAtOnceOfALostCarrier) {
@@ -152,6 +157,21 @@ TEST(Reflex, LeavesPinsAlone) {
   host.silence();
   host.run(150ms);
   EXPECT_TRUE(is_pin(*host.look_up(host.far)));
+}
+
+TEST(DrainedCable, IsUsedForAsLongAsItsDetourLeadsNowhere) {
+  PacedHost host;
+  host.files[paths::kDrains] = encode_drains({1, {drain_of(host.mesh.links[0], host.mesh)}});
+  host.meshd.load_plan();
+  host.detour_carries_echoes = false;
+  host.run(3s);
+  EXPECT_FALSE(host.is_direct());
+  host.detour_carries_knocks = false;
+  host.run(1s);
+  EXPECT_TRUE(host.is_direct());
+  host.detour_carries_echoes = true;
+  host.run(3s);
+  EXPECT_FALSE(host.is_direct());
 }
 
 TEST(Notice, IsReadAsItWasMadeAndIsNoAnswer) {

@@ -69,6 +69,34 @@ TEST(Drain, CountsABrokenCableAsNoPathButLetsItBeDrained) {
   EXPECT_EQ(mesh.refusal_of({.link = 0}), "none");
 }
 
+TEST(Drain, KnowsThatASickOrDrainedCableMayBeTheLastPath) {
+  Drainable pair{"links: [[a:1, b:1]]"};
+  pair.bench.host('a').meshd->links[0].health = LinkHealth::Settling;
+  EXPECT_THAT(pair.refusal_of({.link = 0}), HasSubstr("no working path is left"));
+
+  Drainable mesh{kTriangle};
+  mesh.drain({.link = 0});
+  mesh.bench.host('b').meshd->links[1].health = LinkHealth::NoCarrier;
+  EXPECT_THAT(mesh.refusal_of({.link = 0}), HasSubstr("no working path is left"));
+  EXPECT_THAT(mesh.refusal_of({.host = 0}), HasSubstr("no working path is left"));
+}
+
+TEST(Drain, SendsNoTrafficIntoAHostThatDropsIt) {
+  Drainable mesh{kTriangle};
+  mesh.bench.trial('a', Trial::Path::Transit, 'b').reach = {};
+  mesh.bench.trial('b', Trial::Path::Transit, 'a').reach = {};
+  EXPECT_THAT(mesh.refusal_of({.link = 0}), HasSubstr("no working path is left from a to b"));
+}
+
+TEST(Drain, TakesNoHostForOffWhoseCablesAnswer) {
+  Drainable mesh{kTriangle};
+  EXPECT_THROW(decide_drain(mesh.plan, mesh.bench.answers(mesh.plan, "ab"), {.host = 2}, 0),
+               Refusal);
+  for (const char host : {'a', 'b'})
+    mesh.bench.host(host).meshd->links[1].health = LinkHealth::NoCarrier;
+  EXPECT_NO_THROW(decide_drain(mesh.plan, mesh.bench.answers(mesh.plan, "ab"), {.host = 2}, 0));
+}
+
 TEST(Drain, SaysWhatBecomesOfRdma) {
   EXPECT_THAT(Drainable{kTriangle}.drain({.link = 0}),
               ElementsAre(HasSubstr("the only cable for RDMA")));
@@ -113,7 +141,7 @@ TEST(Drain, KeepsPinsOffTheHost) {
 }
 
 TEST(Drains, AreStoredWholeOrRefused) {
-  const Drains drains{3, {{{"a", "b"}, 1, 60}, {{"c"}, 0, 70}}};
+  const Drains drains{3, {{{"a", "b"}, 1, {"a:1", "b:1"}, 60}, {{"c"}, 0, {}, 70}}};
   const std::string text = encode_drains(drains);
   EXPECT_EQ(decode_drains(text), drains);
   for (std::size_t size = 0; size + 1 < text.size(); ++size)

@@ -3,8 +3,6 @@
 
 #include <gmock/gmock.h>
 
-#include <random>
-
 #include "mesh/host/chronicle.hpp"
 #include "tests/unit/apply/bench.hpp"
 
@@ -17,12 +15,12 @@ using testing::ElementsAre;
 // By the host's letter. Times are in seconds.
 using Journals = std::map<char, std::vector<Mark>>;
 
-std::vector<std::string> told(const Journals& journals) {
+std::vector<std::string> told(const Journals& journals, std::int64_t since = 0) {
   Histories histories;
   for (const auto& [host, marks] : journals) {
     Chronicle chronicle;
     for (const auto& [kind, link_id, time] : marks) chronicle.add({kind, link_id, 1000 * time});
-    histories[static_cast<std::size_t>(host - 'a')] = std::move(chronicle).spells();
+    histories[static_cast<std::size_t>(host - 'a')] = std::move(chronicle).spells(1000 * since);
   }
   std::vector<std::string> lines;
   for (const Event& event : timeline(plan_of(kTriangle), histories)) {
@@ -64,9 +62,29 @@ TEST(Events, BlameNoRebootInTheMiddleOfALongFault) {
                           "b rebooted; this lasted 1 min 40 s"));
 }
 
-TEST(Events, TellOfARecoveryWhoseFaultCameBeforeTheTimeAskedFor) {
-  EXPECT_THAT(told({{'a', {{Recovered, 1, 5}}}, {'c', {{Started, 0, 9}, {Recovered, 2, 10}}}}),
-              ElementsAre("link 1 (a:1 - b:2) recovered from an earlier fault", "c started meshd"));
+TEST(Events, IncludeWhatBeganBeforeTheTimeAskedFor) {
+  EXPECT_THAT(told({{'a',
+                     {{Silent, 1, 5},
+                      {Recovered, 1, 6},
+                      {Silent, 3, 7},
+                      {Lossy, 1, 90},
+                      {Recovered, 1, 110}}}},
+                   100),
+              ElementsAre("link 3 (c:1 - a:2) went silent; this still lasts",
+                          "link 1 (a:1 - b:2) lost packets; this lasted 20 s"));
+}
+
+TEST(Events, HideNeitherAnotherCauseNorALastingFaultInARun) {
+  std::vector<Mark> flaps;
+  for (const int time : {0, 100, 200, 300}) {
+    flaps.insert(flaps.end(),
+                 {{time == 100 ? NoCarrier : Lossy, 1, time}, {Recovered, 1, time + 5}});
+  }
+  Journals journals{{'a', flaps}, {'b', flaps}};
+  journals['a'].push_back({Silent, 1, 400});
+  EXPECT_THAT(told(journals),
+              ElementsAre(testing::HasSubstr("lost its carrier, among other faults, 4 times"),
+                          "link 1 (a:1 - b:2) went silent; this still lasts"));
 }
 
 TEST(Events, NameTheHostsOfOneApplyTogether) {
@@ -75,13 +93,12 @@ TEST(Events, NameTheHostsOfOneApplyTogether) {
 }
 
 TEST(Events, OfAMonthOfFlappingAreOneLine) {
-  std::mt19937 random(1);
   Journals journals;
   int flaps = 0;
   for (std::int64_t time = 0; time < std::int64_t{30} * 86400;
-       time += 20 + static_cast<int>(random() % 200), ++flaps) {
+       time += 20 + flaps * 37 % 200, ++flaps) {
     for (const char host : {'a', 'b'}) {
-      if (host == 'b' && random() % 10 == 0) continue;
+      if (host == 'b' && flaps % 7 == 3) continue;
       journals[host].insert(journals[host].end(), {{Silent, 1, time}, {Recovered, 1, time + 9}});
     }
   }

@@ -97,7 +97,7 @@ case_damaged_list() {
 	check "status names the host" wait_for 90 prints '^a: it has missed a change in what is drained' \
 		eval "meshctl status $file || true"
 	require "apply succeeds" meshctl apply "$file"
-	check "and has drained the cable there again" not leaves_by A C "$(netdev A:3)"
+	check "and has drained the cable there again" wait_for 10 not leaves_by A C "$(netdev A:3)"
 }
 
 case_bad_arguments() {

@@ -1,6 +1,6 @@
 # shellcheck shell=bash
-# What `events` and `speed` make of trouble, on a triangle whose link 1 is InfiniBand and whose
-# others are Ethernet.
+# What `events`, `speed` and `drain` make of trouble, on a triangle whose link 1 is InfiniBand and
+# whose others are Ethernet.
 # lab: --systemd --timeout 900
 # shellcheck source=tests/lab/guest/living.sh
 . "$RIG/guest/living.sh"
@@ -81,6 +81,19 @@ case_missing_tools() {
 	mentions "names each package, and measures the rest" 'error: b: .* package iperf3' \
 		'warning: b: .* package perftest' '^3 +c +a +tcp'
 	for tool in iperf3 ib_write_bw; do mv "$(host_root B)/usr/bin/$tool"{.away,}; done
+}
+
+case_drain_needs_its_detour() {
+	on C nft 'table ip wall { chain on { type filter hook forward priority 0; policy drop; }; }'
+	check "no traffic is sent into a firewall" exits 1 meshctl drain --file "$file" --link 1
+	on C nft flush ruleset
+	require "drain succeeds" meshctl drain --file "$file" --link 1
+	cable pull B:1
+	check "the drained cable serves when the detour's far leg fails" wait_for 10 pings A -W1 b-ib
+	check "and is then not said to be free" exits 1 meshctl drain --file "$file" --link 1
+	mend_ring
+	check "it is left again" wait_for 30 leaves_by A B eth2
+	require "undrain succeeds" meshctl undrain --file "$file" --link 1
 }
 
 case_last_detour() {

@@ -59,6 +59,10 @@ nothing_circles() {
 
 forwarded_by_all() { each "$RIG_HOSTS" forwarded | awk '{ sum += $1 } END { print sum }'; }
 
+# Counts the packets whose TTL ran out.
+# shellcheck disable=SC2016
+expired_by_all() { each "$RIG_HOSTS" on awk '/^Ip: [0-9]/ { print $5 }' /proc/net/snmp | awk '{ sum += $1 } END { print sum }'; }
+
 case_any_cable() {
 	local i ways=(pull silence)
 	for i in "${!links[@]}"; do
@@ -106,8 +110,22 @@ case_bird_takes_over() {
 	check "the turned routes go" wait_for 20 omits '^7699:' on B ip rule
 	sleep 5
 	ping_stop handover
-	echo "  the longest gap was $ping_gap_ms ms"
-	strike silence "${links[4]}" "${links[2]}"
+	check "and the hand-over adds no gap to the first, of $ping_gap_ms ms" test "$ping_lost" -lt 12
+	mend "${links[0]}"
+	sleep 10
+
+	local host before
+	before=$(expired_by_all)
+	for host in C D E; do ping_start $host $host a-ib; done
+	strike silence "${links[@]:0:4}"
+	sleep 6
+	for host in C D E; do
+		check "$host reaches a without b" ping_stop $host
+		echo "  when b died, $host lost $ping_lost pings, and its longest gap was $ping_gap_ms ms"
+	done
+	echo "  $(($(expired_by_all) - before)) packets circled"
+	mend "${links[@]:0:4}"
+	strike silence "${links[0]}" "${links[4]}" "${links[2]}"
 	check "and BIRD mends more failures" wait_for 30 all_reach "$RIG_HOSTS"
 }
 

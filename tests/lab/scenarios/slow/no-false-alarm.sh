@@ -1,14 +1,14 @@
 # shellcheck shell=bash
 # A sound triangle is never called unhealthy, and no traffic is moved, idle or saturated.
 # lab: --systemd --timeout 3000
-# shellcheck source=tests/lab/guest/traffic.sh
-. "$RIG/guest/traffic.sh"
+# shellcheck source=tests/lab/guest/busy.sh
+. "$RIG/guest/busy.sh"
 
 triangle=$RIG_OUT/triangle.yaml
 minutes=10
 
 set_up() {
-	ring "$triangle"
+	ring "$triangle" 'mtu: 9000'
 	cable_as "$triangle"
 	require "apply succeeds" meshctl apply "$triangle"
 }
@@ -21,17 +21,13 @@ stays_healthy() {
 	done
 	echo "  status was asked $asked times"
 	check "no traffic was moved" each "$RIG_HOSTS" never_demoted
+	check "not even for a moment" each "$RIG_HOSTS" never_suspected
 }
 
 case_idle() { stays_healthy; }
 
 case_saturated() {
-	local pair port=5000
-	for pair in AB BA BC CB CA AC; do
-		stream_start $((++port)) "${pair:0:1}" "${pair:1}" "$(mesh_address "${pair:1}")"
-	done
-	stays_healthy
-	for (( ; port > 5000; port--)); do check "the stream is whole" stream_stop $port; done
+	while_busy stays_healthy
 }
 
 run_cases "$@"
