@@ -1,5 +1,5 @@
 # shellcheck shell=bash
-# A triangle on static routes: the longest gap in a 10 ms ping around each event, and meshd's cost.
+# A triangle on static routes: what harmless events do to a 10 ms ping, and the cost of apply and meshd.
 # lab: --systemd --timeout 900
 # shellcheck source=tests/lab/guest/outage.sh
 . "$RIG/guest/outage.sh"
@@ -14,39 +14,17 @@ set_up() {
 # Each case begins with the mesh applied, whatever the last one left.
 before_case() { report A >/dev/null || require "apply succeeds" meshctl apply "$triangle"; }
 
-case_pulled() {
-	local _ pulled=() plugged=()
+case_plugged_back() {
+	local _ gaps=() lost=()
 	for _ in "${trials[@]}"; do
 		fresh_meshd "A B"
-		around cable pull A:1
-		pulled+=("$ping_gap_ms")
+		cable pull A:1
+		wait_for 60 leaves_by A B "$IB1"
 		around mend_and_wait
-		plugged+=("$ping_gap_ms")
+		gaps+=("$ping_gap_ms") lost+=("$ping_lost")
 	done
-	figure "Cable pulled" ms "${pulled[@]}"
-	figure "Cable plugged back" ms "${plugged[@]}"
-}
-
-case_silent() {
-	local _ gaps=()
-	for _ in "${trials[@]}"; do
-		fresh_meshd "A B"
-		around cable loss A:1 100
-		gaps+=("$ping_gap_ms")
-		mend_and_wait
-	done
-	figure "Link goes silent" ms "${gaps[@]}"
-}
-
-case_saturated() {
-	fresh_meshd "A B"
-	stream_start 5000 A B b-ib
-	stream_start 5001 B A a-ib
-	sleep 15
-	stream_stop 5000 >/dev/null
-	stream_stop 5001 >/dev/null
-	figure "False alarms in 15 s of saturating streams" alarms \
-		"$({ report A && report B; } | json --slurp '[.[].links[].demotions] | add')"
+	figure "Cable plugged back" ms "${gaps[@]}"
+	figure "Cable plugged back" lost "${lost[@]}"
 }
 
 # losses WHAT COMMAND...
@@ -70,8 +48,10 @@ case_restarts() {
 	losses "apply repeated" meshctl apply "$triangle"
 }
 
-pull_with_the_kernel_alone() {
+case_stopped() {
 	local _ gaps=()
+	await_calm
+	each "$RIG_HOSTS" on systemctl stop meshd
 	for _ in "${trials[@]}"; do
 		around cable pull A:1
 		gaps+=("$ping_gap_ms")
@@ -79,51 +59,9 @@ pull_with_the_kernel_alone() {
 		wait_for 60 leaves_by A B "$IB0"
 		wait_for 60 leaves_by B A "$IB1"
 	done
-	figure "$1" ms "${gaps[@]}"
-}
-
-case_stopped() {
-	await_calm
-	each "$RIG_HOSTS" on systemctl stop meshd
-	pull_with_the_kernel_alone "Cable pulled, with meshd stopped"
+	figure "Cable pulled, with meshd stopped" ms "${gaps[@]}"
 	each "$RIG_HOSTS" on systemctl start meshd
 	await_calm
-}
-
-# by_hand HOST ID NEXT_ID PREVIOUS_ID
-by_hand() {
-	local me=10.77.0.$2 next=10.77.0.$3 previous=10.77.0.$4 link=10.77.16
-	on "$1" sysctl -q net.ipv4.conf.{"$IB0","$IB1"}.{ignore_routes_with_linkdown=1,rp_filter=2,forwarding=1}
-	on "$1" ip -batch - <<-END
-		link add mesh0 up type dummy
-		address add $me/32 dev mesh0
-		address add $link.$((4 * $2 - 3))/30 dev $IB0
-		address add $link.$((4 * $4 - 2))/30 dev $IB1
-		link set $IB0 up
-		link set $IB1 up
-		route add $next dev $IB0 src $me metric 10
-		route add $next via $link.$((4 * $4 - 3)) src $me metric 20
-		route add $previous dev $IB1 src $me metric 10
-		route add $previous via $link.$((4 * $2 - 2)) src $me metric 20
-	END
-	on "$1" systemctl start "mesh-sm@$(guid "$1:1")"
-}
-
-undo_by_hand() {
-	on "$1" systemctl stop "mesh-sm@$(guid "$1:1")"
-	printf '%s\n' 'link delete mesh0' 'address flush dev ib'{0,1} 'link set ib'{0,1}' down' |
-		on "$1" ip -batch -
-}
-
-case_by_hand() {
-	require "destroy succeeds" meshctl destroy "$triangle"
-	by_hand A 1 2 3
-	by_hand B 2 3 1
-	by_hand C 3 1 2
-	wait_for 60 pings C 10.77.16.5 10.77.16.10 >/dev/null
-	wait_for 60 pings A 10.77.16.2 >/dev/null
-	pull_with_the_kernel_alone "Cable pulled, with the same routes made by hand"
-	each "$RIG_HOSTS" undo_by_hand
 }
 
 case_apply() {
