@@ -87,8 +87,9 @@ std::vector<Hop> Paths::hops(std::size_t from, std::size_t to) const {
   std::vector<Hop> all;
   while (from != to) {
     const auto route = routes_.find({from, to});
-    if (route == routes_.end() || !route->second.first_link || all.size() == plan_.hosts.size())
+    if (route == routes_.end() || !route->second.first_link || all.size() == plan_.hosts.size()) {
       return {};
+    }
     const std::size_t link = *route->second.first_link;
     from = plan_.links[link].across_from(from);
     all.push_back({link, from});

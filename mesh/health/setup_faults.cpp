@@ -63,8 +63,9 @@ void check_setup(Inquiry& inquiry, std::size_t host) {
   for (const std::string& path : facts->damaged_files) {
     inquiry.report(loss_of(path), {host}, {path});
   }
-  for (const std::string& name : facts->unforwarded)
+  for (const std::string& name : facts->unforwarded) {
     inquiry.report(NetworkUnforwarded, {host}, {name});
+  }
   if (evidence) check_evidence(inquiry, host, *evidence);
 }
 
@@ -75,8 +76,9 @@ void check_drains(Inquiry& inquiry) {
       inquiry.report(cause, place, {time_text(drain->since)});
     }
   };
-  for (std::size_t i = 0; i < plan.hosts.size(); ++i)
+  for (std::size_t i = 0; i < plan.hosts.size(); ++i) {
     note(drain_of(plan.hosts[i]), HostDrained, {i});
+  }
   for (std::size_t i = 0; i < plan.links.size(); ++i) {
     note(drain_of(plan.links[i], plan), LinkDrained, {plan.links[i].ends[0].host, i});
   }

@@ -114,8 +114,9 @@ Measurement RunningTest::result() {
 
 Measurement read_iperf3(std::string_view json) try {
   const auto all = parse_json(json);
-  if (all.contains("error"))
+  if (all.contains("error")) {
     throw Error("iperf3: " + all["error"].get<std::string>(), kCheckFirewall);
+  }
   const auto& end = all.at("end");
   const auto& cpu = end.at("cpu_utilization_percent");
   return {end.at("sum_received").at("bits_per_second").get<double>(),

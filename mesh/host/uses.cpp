@@ -15,8 +15,9 @@ namespace {
 std::optional<std::size_t> host_towards(Ipv4 address, const HostPlan& plan) {
   for (std::size_t host = 0; host < plan.mesh.hosts.size(); ++host) {
     const auto holds = [&](Cidr network) { return network.contains(address); };
-    if (host != plan.self && std::ranges::any_of(plan.mesh.hosts[host].networks, holds))
+    if (host != plan.self && std::ranges::any_of(plan.mesh.hosts[host].networks, holds)) {
       return host;
+    }
   }
   return owner_of(address, plan.mesh);
 }

@@ -79,8 +79,9 @@ std::string plan_json(const Plan& plan) {
          {"id", host.id},
          {"address", host.address ? Json(to_string(*host.address)) : Json()},
          {"ssh", host.managed() ? Json(host.ssh.value_or(host.name)) : Json()}});
-    for (const Cidr network : host.networks)
+    for (const Cidr network : host.networks) {
       json["hosts"].back()["networks"].push_back(to_string(network));
+    }
   }
   for (const Link& link : plan.links) {
     json["links"].push_back(

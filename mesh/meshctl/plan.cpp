@@ -32,8 +32,9 @@ std::string host_table(const Plan& plan) {
   }
   std::string text = align(rows);
   for (const Host& host : plan.hosts) {
-    for (const Cidr network : host.networks)
+    for (const Cidr network : host.networks) {
       text += fmt::format("{} is routed to {}.\n", to_string(network), host.name);
+    }
   }
   return text;
 }

@@ -76,8 +76,9 @@ std::string rdma_text(const Plan& plan, const Judgement& judgement) {
     const auto& traffic = judgement.links[i].traffic;
     if (!traffic || link.touches(traffic->host) || !judgement.links[i].has_rdma) continue;
     // RDMA stays on a drained cable.
-    if (judgement.drained.link_ids.contains(link.id) && judgement.links[i].state == LinkState::Up)
+    if (judgement.drained.link_ids.contains(link.id) && judgement.links[i].state == LinkState::Up) {
       continue;
+    }
     text += fmt::format("link {}: IP has a detour through {}, but RDMA has none\n", link.id,
                         plan.hosts[traffic->host].name);
   }

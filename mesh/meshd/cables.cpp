@@ -66,8 +66,9 @@ void Cables::tick() {
     int& ticks_dead = ticks_dead_[id];
     ticks_dead = verdict_.dead.contains(id) ? std::min(ticks_dead + 1, kTicksForOspf) : 0;
     if (ticks_dead > 0 && ticks_dead < kTicksForOspf) verdict_.lately_dead.insert(id);
-    if (drained_.link_ids.contains(id) && !may_stay_drained(id))
+    if (drained_.link_ids.contains(id) && !may_stay_drained(id)) {
       verdict_.drained.link_ids.erase(id);
+    }
   }
 }
 

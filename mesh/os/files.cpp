@@ -105,8 +105,10 @@ void Draft::write(std::string_view text) {
 
 void Draft::publish() {
   if (can_stand_in_ && ::rename(draft_.c_str(), target_.c_str()) == 0) {
-    if (sync_ == Sync::No || ::fsync(open_or_throw(target_.parent_path(), O_DIRECTORY).get()) == 0)
+    if (sync_ == Sync::No ||
+        ::fsync(open_or_throw(target_.parent_path(), O_DIRECTORY).get()) == 0) {
       return;
+    }
   } else if (!can_stand_in_ || errno == EBUSY) {
     overwrite(target_, read_file(draft_).value());
     return;

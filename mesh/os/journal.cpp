@@ -16,8 +16,9 @@ namespace {
 constexpr const char* kMarkId = "MESSAGE_ID=7700c1b5e0d24a6f9b3e8f21a4d6c077";
 
 int checked(int result) {
-  if (result < 0)
+  if (result < 0) {
     throw std::system_error(-result, std::generic_category(), "cannot read the journal");
+  }
   return result;
 }
 

@@ -153,8 +153,9 @@ auto dump(std::uint16_t type, const Header& filter, Read read) {
 }
 
 std::vector<Route> observe_routes(WhichRoutes which) {
-  if (which == WhichRoutes::All)
+  if (which == WhichRoutes::All) {
     return dump(RTM_GETROUTE, rtmsg{.rtm_family = AF_INET}, read_route);
+  }
   auto routes =
       dump(RTM_GETROUTE, rtmsg{.rtm_family = AF_INET, .rtm_protocol = kRouteProtocol}, read_route);
   const rtmsg birds{.rtm_family = AF_INET, .rtm_protocol = RTPROT_BIRD};

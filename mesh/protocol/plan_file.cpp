@@ -31,8 +31,9 @@ Json encode(const Host& host) {
             {"id", host.id},
             {"address", text_or_null(host.address)},
             {"ssh", value_or_null(host.ssh)}};
-  for (const Cidr network : host.networks)
+  for (const Cidr network : host.networks) {
     json["networks"].push_back({{"prefix", to_string(network)}});
+  }
   return json;
 }
 

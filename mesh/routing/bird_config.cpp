@@ -89,8 +89,9 @@ std::string bird_config(const HostPlan& plan, const std::map<int, int>& costs, c
     return costs.at(id) + (trust.drained.hosts.contains(plan.self) ? kDrainedHostCost : 0);
   };
   std::string area;
-  for (const Cidr prefix : prefixes_of(plan.mesh.hosts[plan.self]))
+  for (const Cidr prefix : prefixes_of(plan.mesh.hosts[plan.self])) {
     area += fmt::format("    stubnet {};\n", to_string(prefix));
+  }
   for (const Attachment& cable : attachments(plan)) {
     const std::string near = to_string(cable.near.address.address);
     area += fmt::format("    stubnet {}/32;\n", near);

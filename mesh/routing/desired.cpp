@@ -83,8 +83,9 @@ std::optional<Route> balanced_route(const HostPlan& plan, const Destination& des
   std::optional<std::size_t> best;
   for (const Way& way : destination.ways) {
     const auto exit = exits.find(plan.mesh.links[way.link].id);
-    if (way.detour() || exit == exits.end() || !exit->second.trusted || exit->second.drained)
+    if (way.detour() || exit == exits.end() || !exit->second.trusted || exit->second.drained) {
       continue;
+    }
     if (!best) best = way.link;
     if (!are_equal_parallels(plan, *best, way.link)) continue;
     balanced = route_by(way, exit->second, to_host && way.next_host == destination.host);
@@ -101,8 +102,9 @@ void add_host_routes(const HostPlan& plan, const Drained& drained, const Exits& 
                      std::optional<Ipv4> source, std::vector<Route>& routes) {
   // A cable's ends never detour each other's address on it: that is where RDMA connects to.
   std::set<Cidr> on_own_cables;
-  for (const Attachment& cable : attachments(plan))
+  for (const Attachment& cable : attachments(plan)) {
     on_own_cables.insert({cable.far.address.address});
+  }
 
   const auto add_way = [&](Cidr target, const Route& shape, bool is_detour) {
     const auto add = [&](std::uint32_t table, std::optional<Ipv4> from) {

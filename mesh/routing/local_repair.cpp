@@ -21,8 +21,9 @@ struct CablesTo {
 std::map<std::size_t, CablesTo> cables_by_neighbour(const HostPlan& plan, const Exits& exits) {
   std::map<std::size_t, CablesTo> all;
   for (const Attachment& cable : attachments(plan)) {
-    if (carries_transit(plan.mesh, cable.link))
+    if (carries_transit(plan.mesh, cable.link)) {
       all[cable.far.host].link_ids.push_back(cable.link.id);
+    }
   }
   for (auto& [neighbour, cables] : all) {
     std::ranges::sort(cables.link_ids);
@@ -121,14 +122,16 @@ class EscapeRoutes {
     if (ways.empty()) return;
     for (const std::size_t source : escape.sources) {
       const std::uint32_t table = turn_table(plan_.mesh.hosts[source].id);
-      for (const Cidr from : prefixes_of(plan_.mesh.hosts[source]))
+      for (const Cidr from : prefixes_of(plan_.mesh.hosts[source])) {
         rules_.insert({kTurnPriority, table, "", from});
+      }
       add_to(escape, table, ways.front());
     }
     const std::uint32_t table = turn_table(plan_.mesh.hosts[plan_.self].id);
     rules_.insert({kTurnPriority, table, kOwnPackets});
-    for (const Cidr from : plan_.mesh.hosts[plan_.self].networks)
+    for (const Cidr from : plan_.mesh.hosts[plan_.self].networks) {
       rules_.insert({kTurnPriority, table, "", from});
+    }
     Route own = ways.front();
     own.source = address_of(plan_.self);
     own.mtu = mtu_;

@@ -122,8 +122,9 @@ std::optional<Ring> ring_of(const HostPlan& plan) {
 std::vector<RoutingRule> ring_rules(const HostPlan& plan, const Ring& ring,
                                     const Network& network) {
   std::vector<Cidr> own_addresses = prefixes_of(plan.mesh.hosts[plan.self]);
-  for (const Attachment& cable : attachments(plan))
+  for (const Attachment& cable : attachments(plan)) {
     own_addresses.push_back({cable.near.address.address});
+  }
   std::vector<RoutingRule> rules;
   for (const Attachment& cable : attachments(plan)) {
     const Interface* interface = network.interface(cable.port);

@@ -108,8 +108,9 @@ std::set<Cidr> mesh_networks(const HostPlan& own_plan) {
   };
   for (const Host& host : plan.hosts) {
     if (host.managed()) cover({*host.address});
-    if (&host != &plan.hosts[own_plan.self])
+    if (&host != &plan.hosts[own_plan.self]) {
       networks.insert(host.networks.begin(), host.networks.end());
+    }
   }
   for (const Link& link : plan.links) {
     for (const Endpoint& end : link.ends) cover(end.address);
@@ -140,8 +141,9 @@ std::vector<Destination> destinations(const HostPlan& plan, const Drained& drain
     };
     add_ways(shortest, kShortestMetric);
     if (is_static && shortest.next_host == host) {
-      if (const auto around = detour(plan, neighbours, host, drained))
+      if (const auto around = detour(plan, neighbours, host, drained)) {
         add_ways(*around, kDetourMetric);
+      }
     }
     all.push_back(std::move(destination));
   }

@@ -80,8 +80,9 @@ int ShortestPaths::join(std::size_t one, std::size_t other) {
   int extra = 0;
   while (tying.contains(extra)) ++extra;
   each_path_over_it([&](std::size_t from, std::size_t to, std::int64_t length) {
-    if (length + extra < lengths_[from][to])
+    if (length + extra < lengths_[from][to]) {
       lengths_[from][to] = lengths_[to][from] = length + extra;
+    }
   });
   return extra;
 }
@@ -90,8 +91,9 @@ PathTree ShortestPaths::tree_to(std::size_t root) const {
   const std::vector<std::int64_t>& lengths = lengths_[root];
   PathTree tree{.parent = std::vector<std::size_t>(lengths.size())};
   std::iota(tree.parent.begin(), tree.parent.end(), 0);
-  for (const std::int64_t length : lengths)
+  for (const std::int64_t length : lengths) {
     tree.depth.push_back(static_cast<int>(cables_in(length)));
+  }
   for (const auto& [pair, extra] : extras_) {
     const auto [one, other] = pair;
     if (lengths[one] == lengths[other] + kOneCable + extra) tree.parent[one] = other;

@@ -9,9 +9,12 @@ cp "$(dirname "$0")/inspect.html" "$2"
 cd "$2"
 "$program"
 
-# Its sandbox does not run as root, and it opens only our own files.
+# Chromium will not start as root with its sandbox.
+as_root=()
+((EUID)) || as_root=(--no-sandbox)
+
 browse() {
-	chromium --headless --no-sandbox --disable-gpu --hide-scrollbars --user-data-dir=profile \
+	chromium --headless "${as_root[@]}" --disable-gpu --hide-scrollbars --user-data-dir=profile \
 		--disable-background-networking --host-resolver-rules='MAP * ~NOTFOUND' \
 		--allow-file-access-from-files "$@" 2>>chromium.log
 }

@@ -68,15 +68,17 @@ void apply(const Plan& plan, ApplyOptions& options, Result& result) {
   const std::set<std::size_t> behind = hosts_behind(answers, decision.drains);
   if (options.dry_run) {
     result.changes = rehearsal.changes;
-    for (const std::size_t host : behind)
+    for (const std::size_t host : behind) {
       result.changes[plan.hosts[host].name].emplace_back(kDrainsChange);
+    }
     departure.destroy(true);
     return;
   }
   std::ranges::for_each(rehearsal.displaced, show_progress);
-  if (decision.is_steered)
+  if (decision.is_steered) {
     pin_traffic(fleet, plan, decision.wiring, decision.lasting_links,
                 drained_in(plan, decision.drains));
+  }
 
   // First, because once the others have committed, nobody knows how to reach these.
   departure.destroy(false);

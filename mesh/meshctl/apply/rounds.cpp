@@ -42,8 +42,9 @@ void for_each_tree(const Plan& plan, const Links& links, const Drained& drained,
       for (const std::size_t link : links_of[branch.host]) {
         const std::size_t far = plan.links[link].across_from(branch.host);
         const std::size_t cost = branch.cost + cost_of(plan.links[link], far, plan, drained);
-        if (!reached.contains(far))
+        if (!reached.contains(far)) {
           by_cost.emplace(cost, Branch{far, link, branch.depth + 1, cost});
+        }
       }
     }
     if (!tree.empty()) visit(root, tree);

@@ -66,8 +66,9 @@ class Forecast {
     const Drained drained = drained_in(next, latest_drains(answers));
     for (; next_.self < answers.size(); ++next_.self) {
       const auto& facts = answers[next_.self].facts;
-      if (next.hosts[next_.self].managed() && !facts && !drained.hosts.contains(next_.self))
+      if (next.hosts[next_.self].managed() && !facts && !drained.hosts.contains(next_.self)) {
         all_were_asked_ = false;
+      }
       if (facts && !facts->can_steer) all_can_steer_ = false;
       if (facts && facts->plan) add_host(*facts, *facts->plan);
     }

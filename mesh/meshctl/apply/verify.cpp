@@ -102,8 +102,9 @@ void verify(Fleet& fleet, const Plan& plan, const Decision& decision, const Appl
     unmet = refusal.problems;
   }
   // All hosts hold the new plan, so its routes are the best that there are.
-  if (decision.is_steered)
+  if (decision.is_steered) {
     watch.pause_for([&] { release_traffic(fleet, plan, drained_in(plan, decision.drains)); });
+  }
   refuse_if_any(std::move(unmet));
   std::ranges::move(watch.await(true), std::back_inserter(result.warnings));
   for (const Fault& fault : result.status->faults) {

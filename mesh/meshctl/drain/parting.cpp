@@ -22,8 +22,9 @@ class Service {
     for (const std::size_t index : links) {
       const Link& link = plan.links[index];
       if (drained.link_ids.contains(link.id)) continue;
-      for (const Endpoint& end : link.ends)
+      for (const Endpoint& end : link.ends) {
         neighbours_[end.host].insert(link.across_from(end.host));
+      }
     }
     const bool has_one_detour = plan.routing == Routing::Static && is_full_mesh(plan);
     for (const auto& [host, neighbours] : neighbours_) {

@@ -173,8 +173,9 @@ std::vector<Event> timeline(const Plan& plan, const Histories& histories) {
 std::string lasted_text(const Spell& spell) {
   if (!spell.end) return "still";
   if (spell.length == 0) return {};
-  if (spell.length < 10'000)
+  if (spell.length < 10'000) {
     return fmt::format("{:.1f} s", static_cast<double>(spell.length) / 1000);
+  }
   const std::int64_t seconds = spell.length / 1000;
   if (seconds < 60) return fmt::format("{} s", seconds);
   if (seconds < 3600) return fmt::format("{} min {} s", seconds / 60, seconds % 60);

@@ -18,8 +18,9 @@ constexpr double kParallelGap = 56;  // Between control points, and so half of i
 std::vector<std::size_t> walking_order(const Plan& plan) {
   std::vector<std::vector<std::size_t>> neighbours(plan.hosts.size());
   for (const Link& link : plan.links) {
-    for (const Endpoint& end : link.ends)
+    for (const Endpoint& end : link.ends) {
       neighbours[end.host].push_back(link.across_from(end.host));
+    }
   }
   std::vector<std::size_t> order;
   std::set<std::size_t> seen;

@@ -116,10 +116,12 @@ std::string draw_legend(const Plan& plan, const Judgement& judgement) {
   std::set<LinkState> states;
   for (const LinkStatus& link : judgement.links) states.insert(link.state);
   std::string html = R"(<ul class="legend">)";
-  for (const LinkState state : states)
+  for (const LinkState state : states) {
     html += legend_entry(cable(line, state, false), state_label(state));
-  if (!judgement.drained.link_ids.empty())
+  }
+  if (!judgement.drained.link_ids.empty()) {
     html += legend_entry(cable(line, LinkState::Up, true), "drained");
+  }
   if (!detour_links(judgement).empty()) {
     html += legend_entry(fmt::format(R"(<path class="detour" d="{}"/>)", line), "carries a detour");
   }

@@ -58,8 +58,9 @@ std::string html_table(const Cells& headings, const std::vector<Cells>& rows) {
 
 std::string traffic_html(const Plan& plan, const Link& link, const LinkStatus& status) {
   const std::string in_short = traffic_text(plan, link, status);
-  if (in_short.empty())
+  if (in_short.empty()) {
     return status.state == LinkState::Unknown || !carries_transit(plan, link) ? "" : "none";
+  }
   if (status.path.size() < 2) return escaped(in_short);
   std::string html = escaped(plan.hosts[link.ends[0].host].name);
   for (const Hop& hop : status.path) html += " &rarr; " + escaped(plan.hosts[hop.host].name);
@@ -93,8 +94,9 @@ std::string finding_html(const Wording& wording, const Finding& finding) {
   const std::span effects{fault.consequences};
   const std::size_t shown = std::min(effects.size(), kMostConsequencesShown);
   std::string list;
-  for (const Fault& effect : effects.first(shown))
+  for (const Fault& effect : effects.first(shown)) {
     list += "<li>" + prose(wording.what(effect)) + "</li>";
+  }
   if (shown < effects.size()) list += fmt::format("<li>and {} more</li>", effects.size() - shown);
   if (!list.empty()) html += R"(<ul class="faint">)" + list + "</ul>";
   return html + "<p><b>Fix:</b> " + prose(wording.fix(fault)) + "</p></article>\n";

@@ -61,8 +61,9 @@ Ceilings ceilings_of(const SpeedEnds& ends) {
   Ceilings ceilings;
   const double link = std::min(payload_gigabits(ends[0].port), payload_gigabits(ends[1].port));
   if (link > 0) ceilings.link = link * kGigabit;
-  if (const SpeedEnd* end = narrower_slot(ends))
+  if (const SpeedEnd* end = narrower_slot(ends)) {
     ceilings.slot = slot_gigabits(end->slot) * kGigabit;
+  }
   return ceilings;
 }
 

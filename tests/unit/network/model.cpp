@@ -92,8 +92,9 @@ const Route* Machine::look_up(Ipv4 address, int incoming, std::optional<Ipv4> so
   for (const RoutingRule& rule : network.rules) {
     if (!rule.incoming.empty() && rule.incoming != (entry ? entry->name : kOwnPackets)) continue;
     if ((rule.from && !(source && rule.from->contains(*source))) ||
-        (rule.to && !rule.to->contains(address)))
+        (rule.to && !rule.to->contains(address))) {
       continue;
+    }
     const Route* const route = look_up_in(rule.table, address);
     if (route != nullptr && route->type != RTN_THROW) return route;
   }

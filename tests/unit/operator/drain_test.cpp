@@ -92,8 +92,9 @@ TEST(Drain, TakesNoHostForOffWhoseCablesAnswer) {
   Drainable mesh{kTriangle};
   EXPECT_THROW(decide_drain(mesh.plan, mesh.bench.answers(mesh.plan, "ab"), {.host = 2}, 0),
                Refusal);
-  for (const char host : {'a', 'b'})
+  for (const char host : {'a', 'b'}) {
     mesh.bench.host(host).meshd->links[1].health = LinkHealth::NoCarrier;
+  }
   EXPECT_NO_THROW(decide_drain(mesh.plan, mesh.bench.answers(mesh.plan, "ab"), {.host = 2}, 0));
 }
 
@@ -144,8 +145,9 @@ TEST(Drains, AreStoredWholeOrRefused) {
   const Drains drains{3, {{{"a", "b"}, 1, {"a:1", "b:1"}, 60}, {{"c"}, 0, {}, 70}}};
   const std::string text = encode_drains(drains);
   EXPECT_EQ(decode_drains(text), drains);
-  for (std::size_t size = 0; size + 1 < text.size(); ++size)
+  for (std::size_t size = 0; size + 1 < text.size(); ++size) {
     EXPECT_THROW(decode_drains(text.substr(0, size)), Error);
+  }
   EXPECT_THROW(decode_drains(R"({"format": 2})"), NewerFormat);
 }
 

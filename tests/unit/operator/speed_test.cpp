@@ -42,8 +42,9 @@ TEST(Speed, BlamesASlotOnlyIfTheFigureIsNearItsLimit) {
 
 TEST(Speed, TakesNoFailureOfAToolForAFigure) {
   EXPECT_EQ(read_perftest("a warning\n 12.5\n").bits_per_second, 12.5e9);
-  for (const char* output : {"", "3 errors\n", "failed: 12.5\n"})
+  for (const char* output : {"", "3 errors\n", "failed: 12.5\n"}) {
     EXPECT_THROW(read_perftest(output), Error) << output;
+  }
   EXPECT_THAT([] { read_iperf3(R"({"error": "unable to connect"})"); },
               ThrowsMessage<Error>(HasSubstr("unable to connect")));
   for (const char* output : {"", R"({"end": {}})"}) EXPECT_THROW(read_iperf3(output), Error);

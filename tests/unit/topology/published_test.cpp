@@ -175,8 +175,9 @@ TEST(Schema, AgreesWithTheParserOnValues) {
       if (key == "links" || key == "endpoints") continue;
       auto values = others;
       // No pattern can say that a network is written by its first address.
-      if (key == "networks")
+      if (key == "networks") {
         std::erase_if(values, [](auto value) { return value.find(".1/3") != value.npos; });
+      }
       if (key != "ssh" && key != "suffix") values.insert(values.end(), typed.begin(), typed.end());
       for (const auto value : values) topologies.insert(level.with(key, std::string(value)));
     }
