@@ -17,12 +17,12 @@ namespace {
 
 // These keep a storm of events, or of forged notices, from taking a whole CPU.
 constexpr std::chrono::milliseconds kDeafness{5};
-constexpr int kMostReads = 50;
+constexpr int kMostPacketsAtOnce = 50;
 
 // Hands `take` the start of each packet that is waiting.
 void drain(int socket, const auto& take) {
   std::array<std::uint8_t, kAnswerBytes> packet{};
-  for (int reads = 0; reads < kMostReads; ++reads) {
+  for (int reads = 0; reads < kMostPacketsAtOnce; ++reads) {
     const ssize_t size = ::recv(socket, packet.data(), packet.size(), 0);
     if (size < 0) return;
     take(std::span{packet.data(), static_cast<std::size_t>(size)});

@@ -13,8 +13,9 @@ Provides: /bin/bash /bin/sh kmod systemd
 Provides: rtld(GNU_HASH) ld-linux-x86-64.so.2()(64bit) ld-linux-x86-64.so.2(GLIBC_2.3)(64bit)
 Provides: libc.so.6()(64bit) libc.so.6(GLIBC_2.2.5)(64bit) libc.so.6(GLIBC_2.3.2)(64bit)
 Provides: libc.so.6(GLIBC_2.3.4)(64bit) %(seq -s ' ' -f 'libc.so.6(GLIBC_2.%%g)(64bit)' 3 %{glibc_minor})
+Provides: libm.so.6()(64bit) libm.so.6(GLIBC_2.2.5)(64bit)
 Provides: libgcc_s.so.1()(64bit) libgcc_s.so.1(GCC_3.0)(64bit) libgcc_s.so.1(GCC_3.3)(64bit)
-Provides: libgcc_s.so.1(GCC_3.4)(64bit) libgcc_s.so.1(GCC_4.2.0)(64bit)
+Provides: libgcc_s.so.1(GCC_3.4)(64bit) libgcc_s.so.1(GCC_4.0.0)(64bit) libgcc_s.so.1(GCC_4.2.0)(64bit)
 
 Provides: libmnl.so.0()(64bit) libmnl.so.0(LIBMNL_1.0)(64bit) libmnl.so.0(LIBMNL_1.2)(64bit)
 Provides: libsystemd.so.0()(64bit) libsystemd.so.0(LIBSYSTEMD_209)(64bit)
