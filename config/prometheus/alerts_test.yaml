@@ -134,28 +134,6 @@ tests:
         exp_alerts:
           - exp_labels: {severity: warning, instance: ill, link: "1", peer: b}
             exp_annotations: {summary: "Link 1 to b loses packets"}
-  - name: IbmeshLinkStillDrained
-    interval: 4m
-    input_series:
-      - {series: 'ibmesh_link_drained{instance="well", link="1", peer="b"}', values: 0x99 1x300}
-      - {series: 'ibmesh_link_drained{instance="ill", link="1", peer="b"}', values: 1x400}
-    alert_rule_test:
-      - alertname: IbmeshLinkStillDrained
-        eval_time: 25h
-        exp_alerts:
-          - exp_labels: {severity: warning, instance: ill, link: "1", peer: b}
-            exp_annotations: {summary: "Link 1 to b has been drained for a day"}
-  - name: IbmeshHostStillDrained
-    interval: 4m
-    input_series:
-      - {series: 'ibmesh_host_drained{instance="well"}', values: 0x99 1x300}
-      - {series: 'ibmesh_host_drained{instance="ill"}', values: 1x400}
-    alert_rule_test:
-      - alertname: IbmeshHostStillDrained
-        eval_time: 25h
-        exp_alerts:
-          - exp_labels: {severity: warning, instance: ill}
-            exp_annotations: {summary: "This host has been drained for a day"}
   - name: IbmeshLinkFlapping, slowly
     interval: 1m
     input_series:

@@ -1,22 +1,18 @@
 # shellcheck shell=bash
 # The main job: one file and one command make a mesh, and another takes it away.
 # lab: --systemd --timeout 900
-# shellcheck source=tests/lab/guest/verify.sh
-. "$RIG/guest/verify.sh"
+# shellcheck source=tests/lab/guest/shapes.sh
+. "$RIG/guest/shapes.sh"
 
 triangle=$RIG_OUT/triangle.yaml
 admin_hosts='hosts: {a: {ssh: admin@a}, b: {ssh: admin@b}, c: {ssh: admin@c}}'
-
-# What a case leaves for the next, which then need not make it again.
-applied=/run/applied cards=/run/cards
 
 set_up() {
 	local host
 	cp examples/triangle.yaml "$triangle"
 	# What was installed needs neither the source nor the build, which a reboot brings back.
 	for host in $RIG_HOSTS; do on "$host" mount -t tmpfs none "$PWD"; done
-	each "$RIG_HOSTS" note_state
-	echo plain >$cards
+	note_beginning
 }
 
 # Undoes the faults that cases stage.
@@ -34,41 +30,6 @@ hide() {
 	mkdir -p "$folder"
 	echo "$(host_root "$1")$2" >"$folder/path"
 	mv "$(<"$folder/path")" "$folder/file"
-}
-
-take_down() {
-	[[ -e $applied ]] || return 0
-	local file
-	file=$(<$applied)
-	rm $applied
-	check "destroy succeeds" meshctl destroy "$file"
-	check "destroy leaves each host as it was" each "$RIG_HOSTS" state_is_as_noted
-}
-
-# start_cold plain|quirky FILE: hosts with no mesh, cabled as in the file, with ports in Init.
-# Quirky cards have every quirk at once and slow cables, and C's lacks connected mode.
-start_cold() {
-	local rate=()
-	take_down
-	if [[ $1 == quirky ]]; then
-		quirks sm_change_event=0 gid_change_event=0 power_on_lid=0xffff power_on_mtu=256 \
-			training_ms=2000 enhanced_ipoib=C
-		rate=(1X SDR)
-	else
-		quirks sm_change_event=1 gid_change_event=1 power_on_lid=0 power_on_mtu=4096 \
-			training_ms=20 enhanced_ipoib=
-	fi
-	cold_ports
-	[[ $(<$cards) == "$1" ]] || host_reboot C
-	echo "$1" >$cards
-	cable_as "$2" "${rate[@]}"
-	require "no port is past Init" omits 'Armed|Active' ports
-}
-
-# apply FILE [COMMAND]...: the command, such as `on A`, says where. By default, where there is no card.
-apply() {
-	echo "$1" >$applied
-	require "apply succeeds" "${@:2}" meshctl apply "$1"
 }
 
 have_triangle() {
@@ -217,16 +178,6 @@ case_pair_then_destroy() {
 	check "a second destroy succeeds" meshctl destroy "$RIG_OUT/pair.yaml"
 }
 
-# shape plain|quirky SETTINGS LINE...: a topology comes up from cold, as planned.
-shape() {
-	local file=$RIG_OUT/${FUNCNAME[1]}.yaml settings
-	read -ra settings <<<"$2"
-	topology "$file" "${@:3}"
-	start_cold "$1" "$file"
-	apply "$file"
-	verify_mesh "$file" "${settings[@]}"
-}
-
 case_pair_on_two_cables() {
 	shape plain '' 'a:1 b:1' 'a:2 b:2'
 	take_down
@@ -241,22 +192,6 @@ case_line_through_sudo() {
 case_quirky_triangle() {
 	shape quirky '2=datagram/4092 3=datagram/4092' 'a:1 b:2' 'b:1 c:2' 'c:1 a:2'
 	check "the cable is slow" prints '1X SDR' on A cat /sys/class/infiniband/ibw0/ports/1/rate
-	take_down
-}
-
-case_quirky_pair() {
-	shape quirky 1=datagram/4092 'a:1 c:1'
-	take_down
-}
-
-case_quirky_pair_on_two_cables() {
-	shape quirky '' 'a:1 b:1' 'a:2 b:2'
-	take_down
-}
-
-case_quirky_line() {
-	shape quirky 2=datagram/4092 'a:1 b:2' 'b:1 c:2'
-	check "the smaller MTU passes whole through the middle" pings A -Mdo -s4064 c-ib
 	take_down
 }
 

@@ -98,7 +98,7 @@ case_metrics() {
 	on A systemctl stop ibmesh-metrics.timer
 	check "a link in the folder was not followed" on A test ! -e /var/lib/elsewhere
 	check "promtool takes them" promtool check metrics <"$(host_root A)/var/lib/prometheus/node-exporter/ibmesh.prom"
-	check "the alert rules pass their tests" promtool test rules config/prometheus/alerts_test.yaml
+	check "the alert rules pass their tests" promtool test rules config/prometheus/*_test.yaml
 }
 
 # Prints the bytes that A has sent and received on its cable to C, and sent on its management network.
