@@ -7,6 +7,7 @@
 #include "mesh/network/stored_state.hpp"
 #include "mesh/os/arp.hpp"
 #include "mesh/os/observe.hpp"
+#include "mesh/os/try_paths.hpp"
 #include "mesh/routing/routes.hpp"
 
 namespace mesh {
@@ -30,7 +31,7 @@ class Trials {
   }
 
   std::vector<Trial> run() && {
-    const std::vector<Reach> reaches = try_paths(paths_, kPatience);
+    const std::vector<Reach> reaches = try_paths(*open_waiting_socket(), paths_, kPatience);
     for (std::size_t i = 0; i < reaches.size(); ++i) trials_[i].reach = reaches[i];
     ask_silent_neighbours_by_arp();
     trials_.insert(trials_.end(), off_the_mesh_.begin(), off_the_mesh_.end());

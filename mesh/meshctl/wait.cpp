@@ -12,6 +12,7 @@
 #include "mesh/meshctl/console.hpp"
 #include "mesh/meshctl/verbs.hpp"
 #include "mesh/os/observe.hpp"
+#include "mesh/os/try_paths.hpp"
 
 namespace mesh {
 namespace {
@@ -43,7 +44,7 @@ std::map<int, std::string> unanswered(const HostPlan& plan, const std::vector<in
     const auto route = route_to(addresses.at(id));
     paths.push_back({addresses.at(id), route ? route->source.value_or(Ipv4{}) : Ipv4{}});
   }
-  const std::vector<Reach> reaches = try_paths(paths, 1s);
+  const std::vector<Reach> reaches = try_paths(*open_waiting_socket(), paths, 1s);
   std::map<int, std::string> lines;
   for (std::size_t i = 0; i < ids.size(); ++i) {
     if (reaches[i].small) continue;

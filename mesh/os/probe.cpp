@@ -6,12 +6,11 @@
 #include <sys/random.h>
 #include <sys/socket.h>
 
-#include <algorithm>
 #include <array>
 #include <cstring>
 #include <map>
+#include <vector>
 
-#include "mesh/base/deadline.hpp"
 #include "mesh/base/error.hpp"
 #include "mesh/os/packets.hpp"
 #include "mesh/os/raw_socket.hpp"
@@ -19,7 +18,6 @@
 namespace mesh {
 namespace {
 
-constexpr std::chrono::milliseconds kRetryInterval{200};
 constexpr std::uint16_t kLowestNumber = 0x8000;  // They serve as ports too.
 
 // Not std::random_device, which needs glibc 2.36. These are no secret, and must not wait at boot.
@@ -95,44 +93,34 @@ std::optional<std::uint32_t> RawSocket::receive() {
   return std::nullopt;
 }
 
-// The first two prove a sound path. The others tell what an unsound one does carry, and a full-size
-// knock stands in for an echo that a firewall drops.
-constexpr std::array<Probe, 4> kProbes{
-    {{.knock = true}, {.full_size = true}, {}, {.knock = true, .full_size = true}}};
+class WaitingRawSocket : public WaitingSocket {
+ public:
+  WaitingRawSocket() { socket_.memory = kLowestNumber - 1; }
 
-bool would_add_to(const Reach& reach, Probe probe) {
-  return !reach.small || (probe.knock && !reach.tcp) || (probe.full_size && !reach.full_size);
-}
+  Deadline now() override { return Deadline::clock::now(); }
+
+  bool send(const ProbePath& path, Probe probe, std::uint32_t tag) override {
+    return socket_.send(path, probe, tag);
+  }
+
+  std::optional<std::uint32_t> receive_by(Deadline deadline) override {
+    while (true) {
+      const bool is_late = has_passed(deadline);
+      if (const auto tag = socket_.receive(); tag || is_late) return tag;
+      socket_.await_answer(deadline);
+    }
+  }
+
+ private:
+  RawSocket socket_;
+};
 
 }  // namespace
 
 std::unique_ptr<ProbeSocket> open_probe_socket() { return std::make_unique<RawSocket>(); }
 
-std::vector<Reach> try_paths(const std::vector<ProbePath>& paths, std::chrono::milliseconds time) {
-  RawSocket socket;
-  socket.memory = kLowestNumber - 1;
-  std::vector<Reach> reaches(paths.size());
-  const auto all_work = [&] { return std::ranges::all_of(reaches, &Reach::works); };
-  // Counted in rounds, so that a host which stalls meanwhile blames nobody.
-  for (int round = 0; round < time / kRetryInterval && !all_work(); ++round) {
-    for (std::uint32_t tag = 0; tag < paths.size() * kProbes.size(); ++tag) {
-      const std::size_t path = tag / kProbes.size();
-      const std::size_t kind = tag % kProbes.size();
-      if ((round == 0 && kind >= 2) || !would_add_to(reaches[path], kProbes[kind])) continue;
-      const bool left = socket.send(paths[path], kProbes[kind], tag);
-      reaches[path].stopped_here |= !left && kProbes[kind].knock && !kProbes[kind].full_size;
-    }
-    for (const Deadline retry = deadline_in(kRetryInterval); !all_work() && !has_passed(retry);) {
-      socket.await_answer(retry);
-      while (const auto tag = socket.receive()) {
-        Reach& reach = reaches[*tag / kProbes.size()];
-        reach.small = true;
-        reach.tcp |= kProbes[*tag % kProbes.size()].knock;
-        reach.full_size |= kProbes[*tag % kProbes.size()].full_size;
-      }
-    }
-  }
-  return reaches;
+std::unique_ptr<WaitingSocket> open_waiting_socket() {
+  return std::make_unique<WaitingRawSocket>();
 }
 
 }  // namespace mesh

@@ -2,14 +2,12 @@
 // it.
 #pragma once
 
-#include <chrono>
 #include <cstdint>
 #include <memory>
 #include <optional>
-#include <vector>
 
+#include "mesh/base/deadline.hpp"
 #include "mesh/base/ipv4.hpp"
-#include "mesh/model/traffic.hpp"
 
 namespace mesh {
 
@@ -48,9 +46,17 @@ struct ProbeSocket {
   virtual std::optional<std::uint32_t> receive() = 0;
 };
 
-std::unique_ptr<ProbeSocket> open_probe_socket();
+// The same for a command, which can afford to wait, and may have thousands of probes unanswered.
+struct WaitingSocket {
+  virtual ~WaitingSocket() = default;
+  virtual Deadline now() = 0;
+  virtual bool send(const ProbePath& path, Probe probe, std::uint32_t tag) = 0;
 
-// Tries all at once, again and again until each works or the time is up.
-std::vector<Reach> try_paths(const std::vector<ProbePath>& paths, std::chrono::milliseconds time);
+  // An answer that has already come is given even after the deadline.
+  virtual std::optional<std::uint32_t> receive_by(Deadline deadline) = 0;
+};
+
+std::unique_ptr<ProbeSocket> open_probe_socket();
+std::unique_ptr<WaitingSocket> open_waiting_socket();
 
 }  // namespace mesh
