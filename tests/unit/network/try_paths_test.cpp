@@ -41,8 +41,9 @@ class SharedCable : public WaitingSocket {
   }
 
   std::vector<Reach> try_all() {
-    std::vector<ProbePath> paths(kPaths);
-    for (int number = 0; ProbePath & path : paths) path.interface_index = number++;
+    std::vector<ProbePath> paths;
+    paths.reserve(kPaths);
+    for (int number = 0; number < kPaths; ++number) paths.push_back({.interface_index = number});
     return try_paths(*this, paths, 2s);
   }
 
