@@ -5,9 +5,7 @@
 . "$RIG/guest/outage.sh"
 
 case_apply() {
-	ring "$RIG_OUT/line.yaml"
-	sed -i '$d' "$RIG_OUT/line.yaml"
-	cable_as "$RIG_OUT/line.yaml"
+	cable_line "$RIG_OUT/line.yaml"
 	timed meshctl apply --timeout 400 "$RIG_OUT/line.yaml"
 	figure "apply on 12 hosts, from cold" ms "$elapsed_ms"
 	timed meshctl apply --timeout 400 "$RIG_OUT/line.yaml"

@@ -12,6 +12,9 @@ ring() {
 	topology "$@" "${links[@]}"
 }
 
+# cable_line FILE: writes the topology of that ring without its last cable, and plugs it so.
+cable_line() { ring "$1" && sed -i '$d' "$1" && cable_as "$1"; }
+
 # mend_ring: plugs whatever is pulled of that ring, and ends all loss.
 mend_ring() {
 	local hosts i

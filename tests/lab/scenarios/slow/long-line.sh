@@ -8,9 +8,7 @@ line=$RIG_OUT/line.yaml
 
 case_trials_harm_no_cable() {
 	local attempt
-	ring "$line"
-	sed -i '$d' "$line"
-	cable_as "$line"
+	cable_line "$line"
 	require "apply succeeds" meshctl apply "$line"
 	for attempt in 1 2 3; do
 		check "status $attempt finds the mesh healthy" meshctl status "$line"
