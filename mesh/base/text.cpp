@@ -1,10 +1,11 @@
 #include "mesh/base/text.hpp"
 
-#include <fmt/chrono.h>
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <array>
 #include <cstdint>
+#include <ctime>
 
 namespace mesh {
 
@@ -39,9 +40,14 @@ std::string count_of(std::ptrdiff_t count, std::string_view noun) {
   return fmt::format("{} {}{}", count, noun, count == 1 ? "" : "s");
 }
 
+// Not fmt/chrono.h: recent clang rejects that of fmt 10, which Debian 13 has.
 std::string time_text(std::int64_t unix_time) {
   constexpr std::int64_t kEndOf9999 = 253'402'300'799;
-  return fmt::format("{:%FT%TZ}", fmt::gmtime(std::clamp<std::int64_t>(unix_time, 0, kEndOf9999)));
+  const std::time_t time = std::clamp<std::int64_t>(unix_time, 0, kEndOf9999);
+  std::tm parts{};
+  std::array<char, sizeof "9999-12-31T23:59:59Z"> text{};
+  std::strftime(text.data(), text.size(), "%FT%TZ", ::gmtime_r(&time, &parts));
+  return text.data();
 }
 
 std::string printable(std::string_view text) {

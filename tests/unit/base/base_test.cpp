@@ -41,6 +41,12 @@ TEST(Text, EscapesAndControlsAreMadeVisible) {
   EXPECT_EQ(printable("a\x1b[2J\n\x9b"), "a\\x1b[2J\\x0a\\x9b");
 }
 
+TEST(Text, ATimeIsInUtcAndHasAYearOfFourDigits) {
+  EXPECT_EQ(time_text(1'000'000'000), "2001-09-09T01:46:40Z");
+  EXPECT_EQ(time_text(-1), "1970-01-01T00:00:00Z");
+  EXPECT_EQ(time_text(1'000'000'000'000), "9999-12-31T23:59:59Z");
+}
+
 TEST(Text, AShellWordIsQuotedOnlyWhereItMustBe) {
   EXPECT_EQ(shell_word("./ibp1s0.8001"), "./ibp1s0.8001");
   EXPECT_EQ(shell_word(""), "''");
