@@ -26,6 +26,10 @@ constexpr std::uint64_t kBusy = 10;
 // in connected mode ARP also passes while the connection that carries the data is broken.
 constexpr int kArpProofAtFirst = 3;
 constexpr int kArpProofLater = 20;
+// A firewall hides none of the far end's probes from the interface's count, but a stall does. On a
+// lossy cable the two directions can stall by turns for most of a minute.
+constexpr int kArpProofAmidPauses = 120;
+constexpr int kPause = 2;  // Intervals without a packet. ARP alone is too sparse to fill them.
 constexpr int kKnockPatience = 2 * kArpProofLater * kArpEvery;
 
 }  // namespace
@@ -53,10 +57,11 @@ bool LinkWatch::wants_knock() const {
 void LinkWatch::step(const LinkEvidence& evidence) {
   if (!evidence.present || !evidence.carrier) {
     distrust(evidence.present ? LinkHealth::NoCarrier : LinkHealth::Absent);
-    since_echo_ = arp_answers_ = 0;
+    since_echo_ = arp_answers_ = arp_answers_since_pause_ = 0;
     since_arp_ = kArpPatience;
     return;
   }
+  quiet_ = evidence.echoed || evidence.knocked || evidence.received > 0 ? 0 : quiet_ + 1;
   const bool answered = hear(evidence);
   if (!trusted_) {
     settle(answered, evidence.received >= kBusy);
@@ -68,7 +73,6 @@ void LinkWatch::step(const LinkEvidence& evidence) {
     return;
   }
   health_ = LinkHealth::Steady;
-  quiet_ = 0;
   doubt_ = std::max(0, doubt_ - 1);
 }
 
@@ -76,7 +80,7 @@ void LinkWatch::step(const LinkEvidence& evidence) {
 bool LinkWatch::hear(const LinkEvidence& evidence) {
   since_arp_ = evidence.resolved ? 0 : since_arp_ + 1;
   if (evidence.echoed) {
-    since_echo_ = arp_answers_ = 0;
+    since_echo_ = arp_answers_ = arp_answers_since_pause_ = 0;
     has_echoed_ = true;
     by_arp_ = false;
     return true;
@@ -84,14 +88,21 @@ bool LinkWatch::hear(const LinkEvidence& evidence) {
   ++since_echo_;
   const bool resolves = since_arp_ < kArpPatience;
   if (!resolves) arp_answers_ = 0;
+  if (!resolves || quiet_ >= kPause) arp_answers_since_pause_ = 0;
   if (evidence.resolved && !by_arp_) {
-    by_arp_ = ++arp_answers_ >= (has_echoed_ ? kArpProofLater : kArpProofAtFirst);
+    ++arp_answers_;
+    ++arp_answers_since_pause_;
+    by_arp_ = has_shown_firewall();
   }
   return evidence.knocked || (by_arp_ && resolves);
 }
 
+bool LinkWatch::has_shown_firewall() const {
+  if (!has_echoed_) return arp_answers_ >= kArpProofAtFirst;
+  return arp_answers_since_pause_ >= kArpProofLater || arp_answers_ >= kArpProofAmidPauses;
+}
+
 void LinkWatch::doubt(const LinkEvidence& evidence) {
-  quiet_ = evidence.received == 0 ? quiet_ + 1 : 0;
   if (evidence.received >= kBusy) return;
   doubt_ += kLossWeight;
   if (by_arp_ || (has_echoed_ && quiet_ >= kQuietLimit) || doubt_ >= kDoubtLimit) {
@@ -118,7 +129,7 @@ void LinkWatch::distrust(LinkHealth health) {
   }
   health_ = health;
   trusted_ = false;
-  trusted_for_ = quiet_ = doubt_ = credit_ = 0;
+  trusted_for_ = doubt_ = credit_ = 0;
 }
 
 }  // namespace mesh

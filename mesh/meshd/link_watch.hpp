@@ -43,6 +43,7 @@ class LinkWatch {
 
  private:
   bool hear(const LinkEvidence& evidence);
+  bool has_shown_firewall() const;
   void doubt(const LinkEvidence& evidence);
   void settle(bool answered, bool busy);
   void distrust(LinkHealth health);
@@ -55,12 +56,13 @@ class LinkWatch {
   std::int64_t since_echo_ = 0;
   std::int64_t since_arp_;
   std::int64_t trusted_for_ = 0;
-  int quiet_ = 0;   // Running, with no packet at all.
-  int doubt_ = 0;   // Grows with lost probes while trusted.
-  int credit_ = 0;  // Grows with answers while not.
+  std::int64_t quiet_ = 0;  // Running, with no packet at all.
+  int doubt_ = 0;           // Grows with lost probes while trusted.
+  int credit_ = 0;          // Grows with answers while not.
 
   int flaps_ = 0;        // Failures in quick succession.
   int arp_answers_ = 0;  // Running, since the last echo.
+  int arp_answers_since_pause_ = 0;
   bool has_echoed_ = false;
   bool by_arp_ = false;
 };

@@ -123,6 +123,7 @@ void Prober::judge_silence(bool echoed, bool knocked) {
   }
   const LinkHealth before = watch_.health();
   watch_.step(evidence);
+  if (watch_.goes_by_arp()) sickness_.forget_long_stall();
   if ((echoed || evidence.resolved) && has_carrier() && watch_.health() != before) {
     system_.kernel.forget_stale_arp(interface_->index, far_);
   }

@@ -18,7 +18,7 @@ constexpr int kMostProofDoublings = 7;
 constexpr int kForgiveness = 36000;
 
 constexpr int kProbesOfRest = 10;
-constexpr int kArpsToForget = 30;  // No connection stalls for so long, so it is a firewall.
+constexpr int kArpsToForget = 30;  // More than are sent between two spells of knocks.
 
 constexpr std::size_t kFewestDetourSamples = 60;
 
@@ -57,11 +57,14 @@ void SicknessWatch::count_small(bool answered) {
 
 void SicknessWatch::note_arp(bool resolved) {
   arp_.note(resolved);
-  if (small_.samples() > 0 && ++arps_in_stall_ > kArpsToForget) {
-    small_ = {};
-    large_lost_.reset();
-  }
+  arps_in_stall_ = std::min(arps_in_stall_ + 1, kArpsToForget);
   if (resolved) judge();
+}
+
+void SicknessWatch::forget_long_stall() {
+  if (arps_in_stall_ < kArpsToForget) return;
+  small_ = {};
+  large_lost_.reset();
 }
 
 std::optional<double> SicknessWatch::loss() const {

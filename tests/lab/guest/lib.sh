@@ -52,12 +52,13 @@ port_counter() { rig_control counter "$@"; }
 ports() { cat "$rig_debugfs/ports"; }
 
 # port_is PORT Down|Init|Armed|Active
-port_is() {
-	local name state _
-	while read -r name state _; do
-		[[ $name == "$1" ]] && break
-	done <"$rig_debugfs/ports"
-	[[ $name == "$1" && $state == "$2" ]]
+port_is() { port_shows "$1" "^$2 "; }
+
+# port_shows PORT REGEX: the rest of its line in `ports` matches. Sets BASH_REMATCH.
+# The file is read in one piece: `read` seeks after each line, the kernel then writes the text anew,
+# and a counter that has grown a digit shifts the next line.
+port_shows() {
+	[[ $'\n'$(<"$rig_debugfs/ports") =~ $'\n'$1\ ([^$'\n']*) && ${BASH_REMATCH[1]} =~ $2 ]]
 }
 
 # hca HOST, guid PORT, netdev PORT: print the names that the host's tools use.

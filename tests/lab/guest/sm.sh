@@ -37,15 +37,6 @@ sm_kill() { sm_end "$1" KILL || true; }
 # says PORT REGEX: a line of mesh-sm's status file matches.
 says() { has_line "$2" "$(<"/.rig/sm.$1/status")"; }
 
-# port_shows PORT REGEX: its line in `ports` matches. Sets BASH_REMATCH.
-port_shows() {
-	local name rest
-	while read -r name rest; do
-		[[ $name == "$1" ]] && break
-	done <"$rig_debugfs/ports"
-	[[ $name == "$1" && $rest =~ $2 ]]
-}
-
 # leads PORT PEER: both are Active, and name PORT as their SM.
 leads() {
 	port_shows "$1" '^Active lid=([0-9]+) sm_lid=([0-9]+) ' &&

@@ -76,7 +76,9 @@ case_flapping() {
 case_lossy() {
 	cable loss A:1 2
 	require "a cable that loses 2% is left within 30 s" wait_for 30 detoured
-	check "and found lossy" wait_for 30 prints '"lossy"' report A
+	# Each end judges for itself, and must see several stalls end before it can tell them from one.
+	check "and found lossy at one end" wait_for 120 prints '"lossy"' report A
+	check "and at the other" wait_for 120 prints '"lossy"' report B
 	check "status fails" exits 1 meshctl status "$triangle"
 	# Each lost packet stalls the connection, so the cable may fail more than once before it is found lossy.
 	mentions "and shows the loss" '^1 .* degraded .* via c +[1-9][0-9.]*% +[1-9] +20.*Z$' 'link 1: .*loses packets'
@@ -87,7 +89,6 @@ case_lossy() {
 	sleep 2
 	ping_stop lossy
 	expect "no ping is lost on the detour" 0 echo "$ping_lost"
-	wait_for 30 prints '"lossy"' report B >/dev/null
 	cable pull B:1
 	check "the only path is not given up" wait_for 10 direct
 	cable loss A:1 60

@@ -10,6 +10,7 @@ constexpr LinkEvidence kNothing{};
 constexpr LinkEvidence kOnlyTheirProbes{.received = 1};
 constexpr LinkEvidence kFlood{.received = 1000};
 constexpr LinkEvidence kOnlyArp{.resolved = true};
+constexpr LinkEvidence kArpAndTheirProbes{.resolved = true, .received = 1};
 constexpr LinkEvidence kPulled{.carrier = false};
 constexpr int kNever = 1000;
 
@@ -99,8 +100,21 @@ TEST(LinkWatch, BehindAFirewallArpDecides) {
 
 TEST(LinkWatch, ArpIsBelievedLateWhereEchoUsedToWork) {
   LinkWatch watch = steady();
-  const int demoted = until_verdict(watch, kOnlyArp);
-  EXPECT_EQ(demoted + until_verdict(watch, kOnlyArp), 107);
+  const int demoted = until_verdict(watch, kArpAndTheirProbes);
+  EXPECT_EQ(demoted + until_verdict(watch, kArpAndTheirProbes), 107);
+}
+
+// In connected mode the two directions of a lossy cable stall by turns, and no echo gets back.
+TEST(LinkWatch, ArpIsBelievedOnlyAfterAMinuteWhereTheirProbesPause) {
+  for (const int ticks_of_flow : {0, 5, 20, 60}) {
+    LinkWatch watch = steady();
+    const int demoted = until_verdict(watch, kOnlyArp);
+    int ticks = demoted;
+    for (; ticks < kNever && !watch.trusted(); ++ticks) {
+      step(watch, ticks % (ticks_of_flow + 22) < ticks_of_flow ? kArpAndTheirProbes : kOnlyArp);
+    }
+    EXPECT_EQ(ticks, 607) << ticks_of_flow;
+  }
 }
 
 }  // namespace

@@ -33,6 +33,8 @@ class Corner : public model::Machine {
       echoes_left_ = echoes_per_tick;
       knocks_left_ = knocks_per_tick;
       stalled_for_ = std::max(stalled_for_ - 1, 0);
+      // The far end's probe, which a firewall does not hide from this count.
+      if (stalled_for_ == 0 && loss < 1) ++interface(kFirstCable).received_packets;
       meshd_.work();
     }
   }
@@ -44,6 +46,8 @@ class Corner : public model::Machine {
     loss = 0;
     run(rest);
   }
+
+  void stall(int ticks) { stalled_for_ = ticks; }
 
   bool is_direct() const { return look_up(far_)->interface_index == kFirstCable; }
 
@@ -144,6 +148,20 @@ TEST(SickCable, IsFoundByArpWhereNoConnectionComesUp) {
   host.loss = 1;
   host.run(200);
   EXPECT_EQ(host.report().loss, std::nullopt) << "it is dead by now";
+}
+
+TEST(SickCable, ALongStallIsNotTakenForAFirewall) {
+  Corner host;
+  host.stall(450);
+  ASSERT_LT(host.ticks_to_move(), 10);
+  EXPECT_EQ(host.ticks_to_move(440), 440) << "ARP passes, and nothing else";
+  for (int more = 0; more < 2; ++more) {
+    host.run(15);
+    host.stall(250);
+    host.run(250);
+  }
+  host.run(10);
+  EXPECT_EQ(host.report().sickness, Sickness::Lossy) << "each stall counts as a gap";
 }
 
 TEST(SickCable, IsLeftIfItLosesOnlyLargePackets) {
