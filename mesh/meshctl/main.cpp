@@ -110,7 +110,8 @@ void since(CLI::App& app, Arguments& to) {
 
 void seconds(CLI::App& app, Arguments& to) {
   app.add_option("--seconds", to.seconds,
-                 fmt::format("How long each test runs; {} by default", to.seconds))
+                 fmt::format("How long each test runs; {} by default, {} at most", to.seconds,
+                             kLongestSpeedTest))
       ->type_name("SECONDS")
       ->check(CLI::Range(1, kLongestSpeedTest).description(""));
 }

@@ -11,7 +11,7 @@ constexpr int kHold = 10;         // Of answers before a cable is trusted; doubl
 constexpr int kFlapWindow = 300;  // A cable that fails sooner after being trusted is flapping.
 constexpr int kArpEvery = 5;
 constexpr int kArpPatience = 30;  // As long as the kernel's own three tries.
-constexpr int kLongestStall = 100;
+constexpr int kEchoPatience = 100;
 
 constexpr int kMostHoldDoublings = 4;
 
@@ -39,8 +39,9 @@ LinkWatch::LinkWatch(bool in_use)
       trusted_(in_use),
       since_arp_(kArpPatience) {}
 
-bool LinkWatch::has_echoed_lately() const {
-  return health_ > LinkHealth::NoCarrier && has_echoed_ && since_echo_ < kLongestStall;
+bool LinkWatch::may_echo_again() const {
+  return health_ > LinkHealth::NoCarrier && has_echoed_ &&
+         (since_echo_ < kEchoPatience || since_arp_ < kArpPatience);
 }
 
 bool LinkWatch::wants_arp_probe() const { return since_echo_ % kArpEvery == 2; }

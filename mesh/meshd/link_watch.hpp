@@ -30,8 +30,8 @@ class LinkWatch {
   LinkHealth health() const { return health_; }
   bool trusted() const { return trusted_; }
   bool goes_by_arp() const { return by_arp_; }
-  // Within the time for which a lost packet may stall a connection.
-  bool has_echoed_lately() const;
+  // Whether any silence may be a stalled connection: it is short so far, or ARP still passes.
+  bool may_echo_again() const;
   int demotions() const { return demotions_; }
 
   // Whether an ARP probe is due, as echo goes unanswered and a firewall may be the cause.

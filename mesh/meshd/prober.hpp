@@ -40,7 +40,7 @@ class Prober {
 
   bool answers() const { return watch_.trusted(); }
   bool is_sick() const { return sickness_.sickness() != Sickness::None; }
-  bool limps() const { return is_sick() && watch_.has_echoed_lately(); }
+  bool limps() const { return is_sick() && watch_.may_echo_again(); }
   bool is_shunned() const { return shunned_; }
   const SicknessWatch& sickness() const { return sickness_; }
   ProbePath path() const;

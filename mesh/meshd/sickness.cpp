@@ -58,6 +58,7 @@ void SicknessWatch::count_small(bool answered) {
 void SicknessWatch::note_arp(bool resolved) {
   arp_.note(resolved);
   arps_in_stall_ = std::min(arps_in_stall_ + 1, kArpsToForget);
+  if (arp_.is_stalled()) forget_long_stall();
   if (resolved) judge();
 }
 

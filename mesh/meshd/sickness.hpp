@@ -16,7 +16,7 @@ class SicknessWatch {
   // ARP needs no connection, so it tells a lossy cable from a firewall when nothing else passes.
   void note_arp(bool resolved);
   void forget_latest_gap() { small_.forget_latest_gap(); }
-  // For when a firewall has been shown: the probes that it drops say nothing of the cable.
+  // Probes that a firewall drops, or that a dead cable does, are no measure of loss.
   void forget_long_stall();
 
   Sickness sickness() const { return sickness_; }

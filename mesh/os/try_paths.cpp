@@ -9,6 +9,11 @@ namespace {
 
 constexpr std::chrono::milliseconds kRetryInterval{200};
 
+// A cable that stalls leaves the turn of each path behind it unanswered, in every round. So after
+// that many such turns, the rest get only the time that a real cable needs.
+constexpr int kMostUnansweredTurns = 50;
+constexpr std::chrono::milliseconds kShortTurn{2};
+
 // What a probe's tag tells of it, beside its path.
 constexpr std::uint32_t kEcho = 0;
 constexpr std::uint32_t kKnock = 1;
@@ -56,10 +61,12 @@ class Rounds {
     send(path, kFullSize | kEcho);
     if (is_retry) send(path, kFullSize | kKnock);
     send(path, kChaser | (reaches_[path].tcp ? kKnock : kEcho));
-    const Deadline end = socket_.now() + kRetryInterval;
+    const Deadline end =
+        socket_.now() + (unanswered_turns_ < kMostUnansweredTurns ? kRetryInterval : kShortTurn);
     while (const auto tag = take_answer(end)) {
       if (*tag / kTagsForEachPath == path && (*tag & (kFullSize | kChaser)) != 0) return;
     }
+    ++unanswered_turns_;
   }
 
   bool send(std::size_t path, std::uint32_t kind) {
@@ -84,6 +91,7 @@ class Rounds {
   std::vector<Reach> reaches_;
   std::set<std::size_t> heard_;    // The paths that have answered in this round.
   std::queue<std::size_t> queue_;  // Those of them whose turn for full-size packets is to come.
+  int unanswered_turns_ = 0;
 };
 
 }  // namespace

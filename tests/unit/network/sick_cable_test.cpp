@@ -70,6 +70,7 @@ class Corner : public model::Machine {
   double detour_loss = 0;
   double detour_large_loss = 0;
   bool detour_carries_tcp = true;
+  int knocks_on_cable = 0;
 
  private:
   bool happens(double chance) { return static_cast<double>(random_() % 10000) < chance * 10000; }
@@ -80,6 +81,7 @@ class Corner : public model::Machine {
              (!probe.knock || detour_carries_tcp);
     }
     if (path.interface_index != kFirstCable) return !happens(second_cable_loss);
+    knocks_on_cable += probe.knock ? 1 : 0;
     if ((probe.knock ? knocks_left_ : echoes_left_)-- <= 0) return false;
     if (stalled_for_ > 0) return false;
     if (happens(loss)) {
@@ -133,7 +135,8 @@ TEST(SickCable, ServesThroughItsStallsOnceTheDetourIsDead) {
     host.detour_loss = 1;
     host.run(40);
     EXPECT_TRUE(host.is_direct()) << seed;
-    EXPECT_EQ(host.ticks_to_move(600), 600) << seed;
+    host.stall(450);
+    EXPECT_EQ(host.ticks_to_move(1000), 1000) << seed;
   }
 }
 
@@ -162,6 +165,18 @@ TEST(SickCable, ALongStallIsNotTakenForAFirewall) {
   }
   host.run(10);
   EXPECT_EQ(host.report().sickness, Sickness::Lossy) << "each stall counts as a gap";
+}
+
+TEST(SickCable, ALongOutageIsNoLossAndEndsTheKnocks) {
+  Corner host;
+  host.loss = 1;
+  host.run(250);
+  const int knocks = host.knocks_on_cable;
+  host.run(100);
+  EXPECT_EQ(host.knocks_on_cable, knocks);
+  host.loss = 0;
+  host.run(25);
+  EXPECT_EQ(host.report().loss, 0);
 }
 
 TEST(SickCable, IsLeftIfItLosesOnlyLargePackets) {

@@ -7,6 +7,7 @@
 #include <deque>
 #include <functional>
 #include <random>
+#include <utility>
 
 namespace mesh {
 namespace {
@@ -86,6 +87,21 @@ TEST(TryPaths, PathsThatAreDeadOrDropLargePacketsDoNotAddUpTheirWaits) {
   cable.carries = [](int path, Probe probe) { return path % 2 == 0 && !probe.full_size; };
   EXPECT_EQ(std::ranges::count_if(cable.try_all(), &Reach::small), kPaths / 2);
   EXPECT_EQ(cable.elapsed(), 2s);
+}
+
+// As in connected mode, where a small packet is held up behind a large one that was lost.
+TEST(TryPaths, NorDoPathsThatLoseTheSmallPacketAfterALargeOne) {
+  SharedCable cable;
+  cable.full_size_time = 100us;
+  bool follows_large = false;
+  cable.carries = [&](int path, Probe probe) {
+    const bool is_held_up = std::exchange(follows_large, probe.full_size);
+    return path == kPaths - 1 || !(probe.full_size || is_held_up);
+  };
+  const std::vector<Reach> reaches = cable.try_all();
+  EXPECT_EQ(std::ranges::count_if(reaches, &Reach::works), 1);
+  EXPECT_TRUE(reaches.back().works());
+  EXPECT_LT(cable.elapsed(), 15s);
 }
 
 TEST(TryPaths, TellsWhatEachFirewallLetsThrough) {
