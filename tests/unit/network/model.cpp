@@ -58,11 +58,10 @@ std::vector<std::string> Machine::follow(const HostPlan& plan, const std::set<in
   Repairs repairs;
   if (plan != repair_is_for_) repair_ = plan_local_repair(plan);
   repair_is_for_ = plan;
-  Reconciler{system}.reconcile([&] { return observe(WhichRoutes::Meshd); },
-                               [&](const Network& now) {
-                                 return desired_network(plan, repair_, now, {trusted, dead});
-                               },
-                               repairs);
+  Reconciler{system}.reconcile(
+      [&] { return observe(WhichRoutes::Meshd); },
+      [&](const Network& now) { return desired_network(plan, repair_, now, {trusted, dead}); },
+      repairs);
   if (!repairs.problems.empty()) throw std::runtime_error(repairs.problems.front());
   return std::exchange(made, {});
 }
