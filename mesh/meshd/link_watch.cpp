@@ -89,7 +89,7 @@ bool LinkWatch::hear(const LinkEvidence& evidence) {
   ++since_echo_;
   const bool resolves = since_arp_ < kArpPatience;
   if (!resolves) arp_answers_ = 0;
-  if (!resolves || quiet_ >= kPause) arp_answers_since_pause_ = 0;
+  if (!resolves || (evidence.can_stall && quiet_ >= kPause)) arp_answers_since_pause_ = 0;
   if (evidence.resolved && !by_arp_) {
     ++arp_answers_;
     ++arp_answers_since_pause_;

@@ -18,6 +18,7 @@ struct LinkEvidence {
   bool knocked = false;        // It answered a TCP probe.
   bool resolved = false;       // It answered an ARP probe.
   std::uint64_t received = 0;  // Packets of any kind. Matters only if it did not echo.
+  bool can_stall = false;      // Its data takes a connection that ARP does not.
 };
 
 class LinkWatch {

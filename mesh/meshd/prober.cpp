@@ -36,6 +36,7 @@ bool Prober::probes(const Attachment& cable) const {
 void Prober::see(const Network& network) {
   const Interface* const interface = network.interface(port_);
   interface_ = interface != nullptr ? std::optional{*interface} : std::nullopt;
+  can_stall_ = interface != nullptr && interface->mode == Mode::Connected;
   if (interface == nullptr || !heard_last_) return;
   sampled_packets_ = interface->received_packets;
   ticks_since_sample_ = 0;
@@ -113,7 +114,7 @@ void Prober::shun(bool shunned) {
 void Prober::judge_silence(bool echoed, bool knocked) {
   ++ticks_since_sample_;
   heard_last_ = echoed;
-  LinkEvidence evidence{.echoed = echoed, .knocked = knocked};
+  LinkEvidence evidence{.echoed = echoed, .knocked = knocked, .can_stall = can_stall_};
   if (has_carrier() && !echoed) evidence.received = resample();
   evidence.present = interface_.has_value();
   evidence.carrier = has_carrier();

@@ -73,6 +73,7 @@ class Prober {
   bool shunned_ = false;
   int times_shunned_ = 0;
   std::optional<Interface> interface_;
+  bool can_stall_ = false;  // Kept apart, since an interface is reread without its mode.
   bool heard_last_ = true;  // While it is not, each tick takes a sample, and no other is needed.
   std::uint64_t sampled_packets_ = 0;
   std::uint64_t ticks_since_sample_ = 0;

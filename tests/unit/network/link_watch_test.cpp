@@ -9,8 +9,8 @@ constexpr LinkEvidence kEcho{.echoed = true};
 constexpr LinkEvidence kNothing{};
 constexpr LinkEvidence kOnlyTheirProbes{.received = 1};
 constexpr LinkEvidence kFlood{.received = 1000};
-constexpr LinkEvidence kOnlyArp{.resolved = true};
-constexpr LinkEvidence kArpAndTheirProbes{.resolved = true, .received = 1};
+constexpr LinkEvidence kOnlyArp{.resolved = true, .can_stall = true};
+constexpr LinkEvidence kArpAndTheirProbes{.resolved = true, .received = 1, .can_stall = true};
 constexpr LinkEvidence kPulled{.carrier = false};
 constexpr int kNever = 1000;
 

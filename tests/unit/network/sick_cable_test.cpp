@@ -167,6 +167,16 @@ TEST(SickCable, ALongStallIsNotTakenForAFirewall) {
   EXPECT_EQ(host.report().sickness, Sickness::Lossy) << "each stall counts as a gap";
 }
 
+// The model's stall also stands for a firewall that drops the probes in both directions.
+TEST(SickCable, OnlyACableThatCanStallWaitsAMinuteForArpToBeBelieved) {
+  for (const auto& [mtu, ticks] : {std::pair{65520, 600}, {2044, 100}}) {
+    Corner host{1, model::plan_of(3, {{0, 1, mtu}, {1, 2, mtu}, {2, 0, mtu}})};
+    host.stall(kLongest);
+    ASSERT_LT(host.ticks_to_move(), 10) << mtu;
+    EXPECT_NEAR(host.ticks_to_move(), ticks, 15) << mtu;
+  }
+}
+
 TEST(SickCable, ALongOutageIsNoLossAndEndsTheKnocks) {
   Corner host;
   host.loss = 1;
