@@ -110,6 +110,26 @@ Routing automatic_routing(const Plan& plan) {
 
 std::vector<std::size_t> first_hosts_of_parts(const Plan& plan) { return Search(plan).roots; }
 
+std::set<std::size_t> reachable_from(const Plan& plan, std::size_t from, const IndexTest& works,
+                                     const IndexTest& forwards) {
+  std::vector<std::vector<std::size_t>> neighbours(plan.hosts.size());
+  for (std::size_t link = 0; link < plan.links.size(); ++link) {
+    if (!carries_transit(plan, plan.links[link]) || !works(link)) continue;
+    const auto [one, other] = hosts_of(plan.links[link]);
+    neighbours[one].push_back(other);
+    neighbours[other].push_back(one);
+  }
+  std::set<std::size_t> reached{from};
+  for (std::vector<std::size_t> frontier{from}; !frontier.empty();) {
+    const std::size_t host = frontier.back();
+    frontier.pop_back();
+    for (const std::size_t next : neighbours[host]) {
+      if (reached.insert(next).second && forwards(next)) frontier.push_back(next);
+    }
+  }
+  return reached;
+}
+
 SinglePoints single_points_of_failure(const Plan& plan) {
   SinglePoints points = Search(plan).cuts;
   std::map<std::pair<std::size_t, std::size_t>, std::size_t> lowest_to_unmanaged;

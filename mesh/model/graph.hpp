@@ -2,6 +2,8 @@
 #pragma once
 
 #include <cstddef>
+#include <functional>
+#include <set>
 #include <vector>
 
 #include "mesh/model/plan.hpp"
@@ -17,6 +19,13 @@ Routing automatic_routing(const Plan& plan);
 
 // The first managed host of each part that no cable joins to another. A whole mesh has one.
 std::vector<std::size_t> first_hosts_of_parts(const Plan& plan);
+
+// The hosts that `from` reaches, itself among them, over the links between managed hosts that
+// `works` accepts and through the hosts that `forwards` accepts. All are indexes into the plan.
+using IndexTest = std::function<bool(std::size_t)>;
+std::set<std::size_t> reachable_from(
+    const Plan& plan, std::size_t from, const IndexTest& works,
+    const IndexTest& forwards = [](std::size_t) { return true; });
 
 // Indexes into the plan, in its order.
 struct SinglePoints {
