@@ -2,6 +2,15 @@
 
 namespace mesh {
 
+bool holds_topology(const HostPlan& stored, const Plan& topology) {
+  if (stored.mesh.routing != Routing::Bird || topology.routing != Routing::Static) {
+    return stored.mesh == topology;
+  }
+  Plan with_bird = topology;
+  with_bird.routing = Routing::Bird;
+  return stored.mesh == with_bird;
+}
+
 std::vector<Attachment> attachments(const HostPlan& plan) {
   std::vector<Attachment> own;
   for (std::size_t i = 0; i < plan.mesh.links.size(); ++i) {

@@ -31,6 +31,10 @@ struct HostPlan {
   bool operator==(const HostPlan&) const = default;
 };
 
+// Whether the host was given this topology. It may still run BIRD where the topology routes
+// statically, since `routing: auto` once meant `bird` on a ring; the next `apply` ends that.
+bool holds_topology(const HostPlan& stored, const Plan& topology);
+
 // One of the host's own cables, seen from its side. It refers into the plan.
 struct Attachment {
   const Link& link;
