@@ -46,12 +46,21 @@ bool copy_says(const Plan& plan, const Installation& present) {
   }
 }
 
+// A plan that is stored in an older format stays so, as an upgrade alone is no change.
+std::string plan_text(const HostPlan& plan, const Installation& present) {
+  const auto stored = present.files.find(paths::kPlan);
+  const bool says_the_same =
+      stored != present.files.end() &&
+      unless_damaged([&] { return decode_host_plan(stored->second); }) == plan;
+  return says_the_same ? stored->second : encode_host_plan(plan);
+}
+
 class Planner {
  public:
   Planner(const HostPlan& plan, const Installation& present) : plan_(plan), present_(present) {}
 
   Steps steps() && {
-    const std::string text = encode_host_plan(plan_);
+    const std::string text = plan_text(plan_, present_);
     const bool plan_changes = want_file(paths::kPlan, text);
     keep_topology_copies();
     keep_subnet_managers();
@@ -102,7 +111,8 @@ class Planner {
     for (const auto& cable : attachments(plan_)) {
       if (!cable.link.has_own_sm()) continue;
       std::erase(steps_.retire, cable.port.guid());
-      const bool options_change = want_file(sm_options_file(cable.port.guid()), sm_options(cable));
+      const bool options_change =
+          want_file(sm_options_file(cable.port.guid()), sm_options(plan_.mesh, cable));
       const std::string unit = sm_unit(cable.port.guid());
       if (!want_enabled(unit).active) {
         steps_.start.push_back(unit);

@@ -73,6 +73,9 @@ Json findings_of(const Plan& plan, const Judgement& judgement) {
 
 std::string plan_json(const Plan& plan) {
   Json json{{"version", 1}, {"routing", to_string(plan.routing)}};
+  if (plan.packet_lifetime != sm::kDefaultPacketLifetime) {
+    json["packet_lifetime"] = plan.packet_lifetime;
+  }
   for (const Host& host : plan.hosts) {
     json["hosts"].push_back(
         {{"name", host.name},

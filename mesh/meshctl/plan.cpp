@@ -40,7 +40,7 @@ std::string host_table(const Plan& plan) {
 }
 
 // Only what the file sets: the rest is settled when the cards are asked.
-std::string settings(const Link& link) {
+std::string settings(const Plan& plan, const Link& link) {
   std::string text;
   const auto add = [&text](const std::string& one) { text += (text.empty() ? "" : ", ") + one; };
   if (link.is_ethernet()) add(to_string(link.medium));
@@ -50,6 +50,9 @@ std::string settings(const Link& link) {
     add("external SM");
   } else if (link.subnet() && link.subnet()->prefix != sm::kDefaultPrefix) {
     add("prefix " + to_string(link.subnet()->prefix));
+  }
+  if (link.has_own_sm() && plan.packet_lifetime != sm::kDefaultPacketLifetime) {
+    add(fmt::format("packet lifetime {}", plan.packet_lifetime));
   }
   return text.empty() ? "auto" : text;
 }
@@ -62,7 +65,8 @@ std::string link_table(const Plan& plan) {
       rows.push_back(
           {first ? std::to_string(link.id) : "", to_string(plan, end),
            link.subnet() ? std::to_string(link.subnet()->lids[first ? 0 : 1].value()) : "-",
-           to_string(end.address), link_name(plan, link, end.host), first ? settings(link) : ""});
+           to_string(end.address), link_name(plan, link, end.host),
+           first ? settings(plan, link) : ""});
     }
   }
   return align(rows);

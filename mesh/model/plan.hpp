@@ -11,6 +11,7 @@
 
 #include "mesh/base/ipv4.hpp"
 #include "mesh/model/medium.hpp"
+#include "sm/wire/lifetime.hpp"
 
 namespace mesh {
 
@@ -65,6 +66,7 @@ struct Plan {
   std::string suffix;
   Routing routing = Routing::Static;
   bool balances = false;  // Flows spread over equal parallel cables, rather than keep to one.
+  int packet_lifetime = sm::kDefaultPacketLifetime;  // On every cable that has our own SM.
 
   bool operator==(const Plan&) const = default;
 };

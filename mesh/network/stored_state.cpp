@@ -50,10 +50,16 @@ std::string sm_options_file(sm::Guid guid) {
   return fmt::format("{}/{}.env", paths::kSmFolder, to_string(guid));
 }
 
-std::string sm_options(const Attachment& cable) {
+std::string sm_options(const Plan& plan, const Attachment& cable) {
   const auto [prefix, lids] = *cable.link.subnet();
-  return fmt::format("MESH_SM_OPTIONS=--lid {} --peer-lid {} --subnet-prefix {}\n",
-                     lids[cable.side].value(), lids[1 - cable.side].value(), to_string(prefix));
+  std::string text =
+      fmt::format("MESH_SM_OPTIONS=--lid {} --peer-lid {} --subnet-prefix {}",
+                  lids[cable.side].value(), lids[1 - cable.side].value(), to_string(prefix));
+  // The default is left out, so the files of a plan that predates the option are still as planned.
+  if (plan.packet_lifetime != sm::kDefaultPacketLifetime) {
+    text += fmt::format(" --packet-lifetime {}", plan.packet_lifetime);
+  }
+  return text + '\n';
 }
 
 std::vector<std::string> mend_from_plan(Disk& disk) {
@@ -67,7 +73,7 @@ std::vector<std::string> mend_from_plan(Disk& disk) {
   for (const Attachment& cable : attachments(stored->plan)) {
     if (!cable.link.has_own_sm()) continue;
     const std::string path = sm_options_file(cable.port.guid());
-    const std::string wanted = sm_options(cable);
+    const std::string wanted = sm_options(stored->plan.mesh, cable);
     // Someone may have added an option.
     if (disk.read(path).value_or("").starts_with(wanted.substr(0, wanted.size() - 1))) continue;
     disk.replace(path, wanted);

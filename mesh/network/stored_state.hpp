@@ -26,7 +26,7 @@ std::optional<HostPlan> surviving_plan(Disk& disk);
 Drains read_drains(Disk& disk);
 
 std::string sm_options_file(sm::Guid guid);
-std::string sm_options(const Attachment& cable);
+std::string sm_options(const Plan& plan, const Attachment& cable);
 
 // Writes the spare, or the plan from it, and the subnet managers' options from the plan. Returns
 // the paths of those that had been damaged.

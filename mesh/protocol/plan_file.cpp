@@ -19,9 +19,9 @@ namespace {
 
 using Json = nlohmann::json;
 
-// Format 2 has Ethernet links, balancing and hosts' networks. A plan with none of them is written
-// in format 1, which every release reads.
-constexpr int kPlanFormat = 2;
+// Format 2 added Ethernet links, balancing and hosts' networks. Format 3 added the packet lifetime,
+// and static routing on any shape.
+constexpr int kPlanFormat = 3;
 
 Json text_or_null(const auto& value) { return value ? Json(to_string(*value)) : Json(); }
 Json value_or_null(const auto& value) { return value ? Json(*value) : Json(); }
@@ -215,13 +215,14 @@ void check_invariants(const HostPlan& plan) {
 
 std::string encode_host_plan(const HostPlan& plan) {
   const Plan& mesh = plan.mesh;
-  Json json{{"format", has_ethernet(mesh) || mesh.balances || has_networks(mesh) ? kPlanFormat : 1},
+  Json json{{"format", kPlanFormat},
             {"digest", plan.digest},
             {"self", plan.self},
             {"host_network", to_string(mesh.host_network)},
             {"link_network", to_string(mesh.link_network)},
             {"suffix", mesh.suffix},
-            {"routing", to_string(mesh.routing)}};
+            {"routing", to_string(mesh.routing)},
+            {"packet_lifetime", mesh.packet_lifetime}};
   if (mesh.balances) json["balances"] = true;
   for (const Host& host : mesh.hosts) json["hosts"].push_back(encode(host));
   for (std::size_t i = 0; i < mesh.links.size(); ++i) {
@@ -249,6 +250,9 @@ HostPlan decode_host_plan(std::string_view text) {
   mesh.suffix = Field(json, "suffix").text(is_suffix);
   mesh.routing = Field(json, "routing").parsed(parse_routing);
   mesh.balances = json.contains("balances") && Field(json, "balances").truth();
+  if (format >= 3) {
+    mesh.packet_lifetime = Field(json, "packet_lifetime").number(0, sm::kMaxPacketLifetime);
+  }
   const Field hosts{json, "hosts"};
   for (const Json& host : hosts.list(2, kMaxHosts)) mesh.hosts.push_back(decode_host(host));
   plan.self = Field(json, "self").index(mesh.hosts);

@@ -35,7 +35,7 @@ Fields top_fields(const Value& root, Problems& problems) {
   return {root.line,
           std::move(top),
           {"version", "hosts", "links", "host_network", "link_network", "suffix", "medium", "mode",
-           "mtu", "routing", "parallel", "subnet_prefix"},
+           "mtu", "routing", "parallel", "subnet_prefix", "packet_lifetime"},
           problems};
 }
 
@@ -99,6 +99,8 @@ class Reader {
     mtu_ = top_.get("mtu", kMtu).value_or(std::nullopt);
     plan_.balances = top_.get("parallel", kBalance).value_or(false);
     per_link_prefix_ = top_.get("subnet_prefix", kPerLinkPrefix).value_or(false);
+    plan_.packet_lifetime =
+        top_.get("packet_lifetime", kPacketLifetime).value_or(sm::kDefaultPacketLifetime);
   }
 
   void read_hosts() {

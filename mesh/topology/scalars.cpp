@@ -96,6 +96,9 @@ const Scalar<OrAuto<Routing>> kRouting{parse_or_auto<Routing, parse_routing>,
                                        "auto, static, bird or none"};
 const Scalar<bool> kPerLinkPrefix{parse_per_link, "default or per-link"};
 const Scalar<bool> kBalance{parse_balance, "standby or balance"};
+const Scalar<int> kPacketLifetime{
+    parse_between<0, sm::kMaxPacketLifetime>,
+    "an exponent from 0 to 31: the default is 16, and each step doubles the time"};
 
 const Scalar<int> kHostId{parse_between<1, kMaxHostId>, "a whole number from 1 to 65535"};
 const Scalar<Ipv4> kHostAddress{parse_host_address,

@@ -28,6 +28,7 @@ extern const Scalar<OrAuto<int>> kMtu;
 extern const Scalar<OrAuto<Routing>> kRouting;
 extern const Scalar<bool> kPerLinkPrefix;
 extern const Scalar<bool> kBalance;
+extern const Scalar<int> kPacketLifetime;
 
 extern const Scalar<int> kHostId;
 extern const Scalar<Ipv4> kHostAddress;

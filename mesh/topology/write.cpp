@@ -79,6 +79,9 @@ std::string write_topology(const Plan& plan) {
   if (plan.routing != automatic_routing(plan)) set("routing", to_string(plan.routing));
   if (plan.balances) set("parallel", "balance");
   if (std::ranges::any_of(plan.links, has_own_prefix)) set("subnet_prefix", "per-link");
+  if (plan.packet_lifetime != sm::kDefaultPacketLifetime) {
+    set("packet_lifetime", plan.packet_lifetime);
+  }
   text += "hosts:\n";
   for (const Host& host : plan.hosts) text += write_host(plan, host);
   text += "links:\n";

@@ -26,7 +26,7 @@ class Manager {
  public:
   // `failovers` carries the count on from before the device was last removed.
   explicit Manager(const Settings& settings, unsigned failovers = 0)
-      : machine_(settings, failovers) {}
+      : machine_(settings, failovers), packet_lifetime_(settings.packet_lifetime) {}
 
   Output step(const Event& event, Time now);
   const Status& status() const { return machine_.status(); }
@@ -52,10 +52,13 @@ class Manager {
   void finish_query(const Reply& reply, Time now);
   void ask(const std::optional<Query>& query, Time now);
   Time deadline() const { return pending_ ? pending_->deadline : machine_.next_round(); }
-  Subnet subnet(Time now) const { return {machine_.link(), machine_.sm_info(), now}; }
+  Subnet subnet(Time now) const {
+    return {machine_.link(), machine_.sm_info(), packet_lifetime_, now};
+  }
 
   LinkMachine machine_;
   Administrator administrator_;
+  std::uint8_t packet_lifetime_;
   std::optional<Pending> pending_;
   std::uint32_t transaction_ = 0;
   Time expected_by_;

@@ -20,6 +20,8 @@ end: one becomes master, and the other stands by.
   --priority N            0 to 15; the higher end is master
                           (default: 14, and 15 while master)
   --sm-key N              must equal that of an OpenSM at the far end (default: 1)
+  --packet-lifetime N     0 to 31; a connection sends a lost packet again after
+                          about 8.2 us x 2^N (default: 16, which is 0.54 s)
   -h, --help              print this help
   --version               print the version
 
@@ -45,9 +47,10 @@ std::optional<Lid> parse_lid(std::string_view text) {
   return Lid::unicast(static_cast<std::int64_t>(parse_number(text).value_or(0)));
 }
 
-std::optional<std::uint8_t> parse_priority(std::string_view text) {
+template <std::uint8_t most>
+std::optional<std::uint8_t> parse_up_to(std::string_view text) {
   const auto number = parse_number(text);
-  if (!number || *number > 15) return std::nullopt;
+  if (!number || *number > most) return std::nullopt;
   return static_cast<std::uint8_t>(*number);
 }
 
@@ -72,14 +75,16 @@ struct Flag {
   const char* expected;
 };
 
-constexpr std::array<Flag, 6> kFlags{{
+constexpr std::array<Flag, 7> kFlags{{
     {"guid", assign<&Settings::guid, parse_guid>, "a port GUID, such as 0x0002c90300a00361"},
     {"lid", assign<&Settings::lid, parse_lid>, "a LID from 1 to 49151"},
     {"peer-lid", assign<&Settings::peer_lid, parse_lid>, "a LID from 1 to 49151"},
     {"subnet-prefix", assign<&Settings::prefix, parse_unicast_prefix>,
      "a unicast prefix, such as 0xfe80000000000000"},
-    {"priority", assign<&Settings::priority, parse_priority>, "a priority from 0 to 15"},
+    {"priority", assign<&Settings::priority, parse_up_to<15>>, "a priority from 0 to 15"},
     {"sm-key", assign<&Settings::sm_key, parse_number>, "a 64-bit number"},
+    {"packet-lifetime", assign<&Settings::packet_lifetime, parse_up_to<kMaxPacketLifetime>>,
+     "an exponent from 0 to 31, such as 16"},
 }};
 
 Exit refusal(const std::string& why) { return {2, "mesh-sm: " + why + "; see mesh-sm --help\n"}; }

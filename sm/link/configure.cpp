@@ -5,7 +5,8 @@ namespace {
 
 constexpr std::uint32_t kSmKnowsExtendedSpeeds = 1U << 31;
 constexpr std::uint8_t kKeepPhysicalStateAndPoll = 0x02;
-// These two are OpenSM's values.
+// These two are OpenSM's values. The timeout paces a port's traps and management queries, so it
+// does not follow the packet lifetime.
 constexpr std::uint8_t kSubnetTimeout = 18;
 constexpr std::uint8_t kErrorThreshold = 8;
 

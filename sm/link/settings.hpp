@@ -4,6 +4,7 @@
 #include <optional>
 
 #include "sm/wire/ids.hpp"
+#include "sm/wire/lifetime.hpp"
 
 namespace sm {
 
@@ -15,6 +16,7 @@ struct Settings {
   SubnetPrefix prefix = kDefaultPrefix;
   std::optional<std::uint8_t> priority;  // Without it: 14, and 15 while master.
   std::uint64_t sm_key = 1;              // OpenSM's default. It ignores an SM with another key.
+  std::uint8_t packet_lifetime = kDefaultPacketLifetime;
 };
 
 }  // namespace sm

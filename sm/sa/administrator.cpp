@@ -20,7 +20,7 @@ void Administrator::serve(const SaRequest& message, const Subnet& subnet,
   const std::uint64_t key = be64toh(message.mad.sm_key);
   if (!asker || (key != 0 && key != subnet.sm.key)) return;
 
-  groups_.provide_broadcast(subnet.link);
+  groups_.provide_broadcast(subnet);
   const Request request{message.mad, message.from, *asker, key != 0};
   if (joined_under_another_sm(request, subnet.link)) stale_client_ = true;
   const Answer result = answer(request, subnet);
@@ -69,10 +69,10 @@ Answer Administrator::answer(const Request& request, const Subnet& subnet) {
     case IB_MAD_METHOD_GET: return just_one(query(request, subnet));
     case IB_MAD_METHOD_GETTABLE: return query(request, subnet);
     case IB_MAD_METHOD_GETMULTI:
-      if (attribute == IB_MAD_ATTR_MULTIPATH_RECORD) return query_multipath(request, subnet.link);
+      if (attribute == IB_MAD_ATTR_MULTIPATH_RECORD) return query_multipath(request, subnet);
       break;
     case IB_MAD_METHOD_SET:
-      if (attribute == IB_MAD_ATTR_MCMEMBER_RECORD) return groups_.join(request, subnet.link);
+      if (attribute == IB_MAD_ATTR_MCMEMBER_RECORD) return groups_.join(request, subnet);
       if (attribute == IB_MAD_ATTR_SERVICE_RECORD) return services_.set(request, subnet);
       if (attribute == IB_MAD_ATTR_INFORM_INFO) return subscriptions_.set(request);
       break;
@@ -89,7 +89,7 @@ Answer Administrator::answer(const Request& request, const Subnet& subnet) {
 
 Answer Administrator::query(const Request& request, const Subnet& subnet) {
   switch (request.mad.attr_id) {
-    case IB_MAD_ATTR_PATH_RECORD: return query_paths(request, subnet.link, groups_);
+    case IB_MAD_ATTR_PATH_RECORD: return query_paths(request, subnet, groups_);
     case IB_MAD_ATTR_MCMEMBER_RECORD: return groups_.query(request, subnet.link);
     case IB_MAD_ATTR_SERVICE_RECORD: return services_.query(request, subnet.now);
     case IB_MAD_ATTR_INFORM_INFO_RECORD: return subscriptions_.query(request, subnet.link);

@@ -88,18 +88,19 @@ ib_member_rec_t Groups::Group::record_for(End end, const ib_gid_t& gid) const {
   return result;
 }
 
-void Groups::provide_broadcast(const Link& link) {
+void Groups::provide_broadcast(const Subnet& subnet) {
   groups_[std::to_array(kBroadcast.raw)].record = {.mgid = kBroadcast,
                                                    .qkey = htobe32(kBroadcastQKey),
                                                    .mlid = mlid_of(kBroadcast),
-                                                   .mtu = exactly(link.mtu()),
+                                                   .mtu = exactly(subnet.link.mtu()),
                                                    .pkey = IB_DEFAULT_PKEY,
-                                                   .rate = exactly(link.rate()),
-                                                   .pkt_life = exactly(kPacketLifetime),
+                                                   .rate = exactly(subnet.link.rate()),
+                                                   .pkt_life = exactly(subnet.packet_lifetime),
                                                    .scope_state = kLinkLocal << 4};
 }
 
-Answer Groups::join(const Request& request, const Link& link) {
+Answer Groups::join(const Request& request, const Subnet& subnet) {
+  const Link& link = subnet.link;
   if (!request.has(kToJoin)) return {IB_SA_MAD_STATUS_INSUF_COMPS};
   auto asked = request.record<ib_member_rec_t>();
   const auto end = link.end_with_gid(asked.port_gid);
@@ -112,7 +113,7 @@ Answer Groups::join(const Request& request, const Link& link) {
       existing && !fits(*existing, link) && copies_broadcast(request) && fits(asked, link);
   if (existing && !outdated) {
     if (!suits(*existing, request)) return {IB_SA_MAD_STATUS_REQ_INVALID};
-  } else if (const ib_net16_t status = create(request, asked, link); status != 0) {
+  } else if (const ib_net16_t status = create(request, asked, subnet); status != 0) {
     return {status};
   }
   Group& group = groups_.at(std::to_array(asked.mgid.raw));
@@ -206,13 +207,14 @@ ib_gid_t Groups::invent_mgid(std::uint8_t scope, const Link& link) const {
 }
 
 // Gives a status. Fills in the MGID where the request leaves it to the SA.
-ib_net16_t Groups::create(const Request& request, ib_member_rec_t& asked, const Link& link) {
+ib_net16_t Groups::create(const Request& request, ib_member_rec_t& asked, const Subnet& subnet) {
+  const Link& link = subnet.link;
   if ((state_in(asked) & kFullStates) == 0) return IB_SA_MAD_STATUS_REQ_INVALID;
   if (!request.has(kToCreate)) return IB_SA_MAD_STATUS_INSUF_COMPS;
   const auto mtu = best_up_to(kMtus, link.mtu(), request.demand(kMtu, asked.mtu));
   const auto rate = best_up_to(kRates, link.rate(), request.demand(kRate, asked.rate));
   const auto lifetime =
-      best_up_to(kLifetimes, kPacketLifetime, request.demand(kLifetime, asked.pkt_life));
+      best_up_to(kLifetimes, subnet.packet_lifetime, request.demand(kLifetime, asked.pkt_life));
   const bool named = !is_zero(asked.mgid);
   if (!mtu || !rate || !lifetime || !link.shares_partition(asked.pkey) ||
       (named && !may_be_requested(asked.mgid))) {

@@ -24,9 +24,9 @@ class Groups {
   };
 
   // IPoIB's join is too bare to create its broadcast group. This fits that group to the link.
-  void provide_broadcast(const Link& link);
+  void provide_broadcast(const Subnet& subnet);
 
-  Answer join(const Request& request, const Link& link);
+  Answer join(const Request& request, const Subnet& subnet);
   Answer leave(const Request& request, const Link& link);
   Answer query(const Request& request, const Link& link) const;
 
@@ -51,7 +51,7 @@ class Groups {
   };
 
   ib_gid_t invent_mgid(std::uint8_t scope, const Link& link) const;
-  ib_net16_t create(const Request& request, ib_member_rec_t& asked, const Link& link);
+  ib_net16_t create(const Request& request, ib_member_rec_t& asked, const Subnet& subnet);
 
   std::map<Mgid, Group> groups_;
   std::optional<Change> change_;

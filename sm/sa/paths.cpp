@@ -40,11 +40,13 @@ Wishes wishes_in(const Request& request, const ib_multipath_rec_t& asked) {
 }
 
 // The hop limit stays 0: any other makes clients add a global route header.
-std::optional<ib_path_rec_t> unicast_path(const Link& link, End from, End to,
+std::optional<ib_path_rec_t> unicast_path(const Subnet& subnet, End from, End to,
                                           const Wishes& wishes) {
+  const Link& link = subnet.link;
   const auto mtu = best_up_to(kMtus, link.mtu(), wishes.mtu);
   const auto rate = best_up_to(kRates, link.rate(), wishes.rate);
-  const auto lifetime = best_up_to(kLifetimes, from == to ? 0 : kPacketLifetime, wishes.lifetime);
+  const auto lifetime =
+      best_up_to(kLifetimes, from == to ? 0 : subnet.packet_lifetime, wishes.lifetime);
   if (!mtu || !rate || !lifetime) return std::nullopt;
   if (!link[from].has_partition(wishes.pkey) || !link[to].has_partition(wishes.pkey)) {
     return std::nullopt;
@@ -96,7 +98,8 @@ Answer multicast_path(const Request& request, const ib_path_rec_t& asked, const 
                     .pkt_life = group.pkt_life});
 }
 
-Answer unicast_paths(const Request& request, const ib_path_rec_t& asked, const Link& link) {
+Answer unicast_paths(const Request& request, const ib_path_rec_t& asked, const Subnet& subnet) {
+  const Link& link = subnet.link;
   const Wishes wishes = wishes_in(request, asked);
   Answer answer;
   for (const End from : kEnds) {
@@ -104,7 +107,7 @@ Answer unicast_paths(const Request& request, const ib_path_rec_t& asked, const L
       if (!is_source(link[from], request, asked) || !is_destination(link[to], request, asked)) {
         continue;
       }
-      auto path = unicast_path(link, from, to, wishes);
+      auto path = unicast_path(subnet, from, to, wishes);
       if (!path) continue;
       // Answer with the prefix that was asked: the kernel looks the source up in its own GID cache.
       if (request.has(IB_PR_COMPMASK_SGID)) path->sgid = asked.sgid;
@@ -118,7 +121,7 @@ Answer unicast_paths(const Request& request, const ib_path_rec_t& asked, const L
 
 }  // namespace
 
-Answer query_paths(const Request& request, const Link& link, const Groups& groups) {
+Answer query_paths(const Request& request, const Subnet& subnet, const Groups& groups) {
   const auto asked = request.record<ib_path_rec_t>();
   if (!wishes_in(request, asked).valid()) return {IB_SA_MAD_STATUS_REQ_INVALID};
   std::optional<ib_member_rec_t> group;
@@ -127,10 +130,11 @@ Answer query_paths(const Request& request, const Link& link, const Groups& group
   } else if (request.has(IB_PR_COMPMASK_DLID)) {
     group = groups.with_mlid(asked.dlid);
   }
-  return group ? multicast_path(request, asked, link, *group) : unicast_paths(request, asked, link);
+  return group ? multicast_path(request, asked, subnet.link, *group)
+               : unicast_paths(request, asked, subnet);
 }
 
-Answer query_multipath(const Request& request, const Link& link) {
+Answer query_multipath(const Request& request, const Subnet& subnet) {
   if (!request.has(IB_MPR_COMPMASK_SGIDCOUNT | IB_MPR_COMPMASK_DGIDCOUNT)) {
     return {IB_SA_MAD_STATUS_INSUF_COMPS};
   }
@@ -144,7 +148,7 @@ Answer query_multipath(const Request& request, const Link& link) {
 
   std::vector<End> ends;
   for (std::size_t i = 0; i < count; ++i) {
-    const auto end = link.end_with_gid(asked.gids[i]);
+    const auto end = subnet.link.end_with_gid(asked.gids[i]);
     if (!end) return {IB_SA_MAD_STATUS_INVALID_GID};
     ends.push_back(*end);
   }
@@ -152,7 +156,7 @@ Answer query_multipath(const Request& request, const Link& link) {
   Answer answer;
   for (std::size_t from = 0; from < asked.sgid_count; ++from) {
     for (std::size_t to = asked.sgid_count; to < count && answer.count() < most; ++to) {
-      auto path = unicast_path(link, ends[from], ends[to], wishes);
+      auto path = unicast_path(subnet, ends[from], ends[to], wishes);
       if (!path) continue;
       path->sgid = asked.gids[from];
       path->dgid = asked.gids[to];

@@ -6,7 +6,7 @@
 
 namespace sm {
 
-Answer query_paths(const Request& request, const Link& link, const Groups& groups);
-Answer query_multipath(const Request& request, const Link& link);
+Answer query_paths(const Request& request, const Subnet& subnet, const Groups& groups);
+Answer query_multipath(const Request& request, const Subnet& subnet);
 
 }  // namespace sm

@@ -10,12 +10,10 @@
 
 namespace sm {
 
-// OpenSM's value: about a second. Clients derive their RC timeouts from it.
-inline constexpr std::uint8_t kPacketLifetime = 18;
-
 struct Subnet {
   const Link& link;
   SmInfo sm;
+  std::uint8_t packet_lifetime;
   Time now;
 };
 

@@ -5,6 +5,7 @@ link_network: 10.2.0.0/24
 suffix: -ib
 routing: bird
 subnet_prefix: per-link
+packet_lifetime: 14
 hosts:
   a: {id: 7, address: 10.3.0.1, ssh: "ssh://me@a:22"}
   b: {ssh: "fe80::1%eth0"}

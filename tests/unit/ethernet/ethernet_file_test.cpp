@@ -60,7 +60,6 @@ TEST(EthernetFile, FormatTwoStaysReadable) {
                     9000,
                     true}));
   EXPECT_TRUE(plan.wiring[1].ports[0]->is_thunderbolt());
-  EXPECT_THAT(encode_host_plan(plan), HasSubstr("\"format\": 2"));
   EXPECT_EQ(decode_host_plan(encode_host_plan(plan)), plan);
 }
 

@@ -4,6 +4,8 @@
 #include "mesh/base/paths.hpp"
 #include "mesh/host/steps.hpp"
 #include "mesh/network/stored_state.hpp"
+#include "mesh/os/files.hpp"
+#include "mesh/protocol/plan_file.hpp"
 #include "mesh/takeover/ifupdown.hpp"
 #include "mesh/takeover/obstacles.hpp"
 #include "mesh/topology/topology.hpp"
@@ -56,6 +58,26 @@ TEST(Steps, AFreshHostGetsThePlanFirstAndThenNothing) {
   const Installation host = host_running(plan);
   EXPECT_EQ(host.files.at(sm_options_file(kFirst)),
             "MESH_SM_OPTIONS=--lid 1 --peer-lid 2 --subnet-prefix 0xfe80000000000000\n");
+  EXPECT_THAT(describe(steps_towards(plan, host)), IsEmpty());
+}
+
+TEST(Steps, ANewPacketLifetimeRestartsTheSubnetManagerWithIt) {
+  const Steps steps = steps_towards(plan_for_a("packet_lifetime: 18\nlinks: [[a:1, b:1]]"),
+                                    host_running(plan_for_a("links: [[a:1, b:1]]")));
+  EXPECT_THAT(steps.write,
+              testing::Contains(testing::Pair(sm_options_file(kFirst),
+                                              testing::EndsWith("0000 --packet-lifetime 18\n"))));
+  EXPECT_THAT(steps.restart, ElementsAre(sm_unit(kFirst)));
+}
+
+TEST(Steps, APlanInAnOlderFormatIsNoChange) {
+  const std::string text = read_file(SOURCE_DIR "/tests/unit/plan/format-1.json").value();
+  const HostPlan plan = decode_host_plan(text);
+  Installation host = fresh_host();
+  host.units[sm_unit(sm::Guid{0xb1})].installed = true;
+  host = host_running(plan, host);
+  host.sm_ports = sm_ports_of(plan);
+  host.files[paths::kPlan] = host.files[paths::kSparePlan] = text;
   EXPECT_THAT(describe(steps_towards(plan, host)), IsEmpty());
 }
 

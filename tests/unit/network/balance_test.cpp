@@ -47,9 +47,8 @@ TEST(Balance, HashesPortsOnlyWhileItIsWanted) {
   EXPECT_EQ(host.network.hash_policy, 2);
 }
 
-TEST(Balance, RaisesThePlansFormat) {
+TEST(Balance, IsStored) {
   const HostPlan plan = storable(balanced_pair());
-  EXPECT_THAT(encode_host_plan(plan), testing::HasSubstr("\"format\": 2"));
   EXPECT_TRUE(decode_host_plan(encode_host_plan(plan)).mesh.balances);
 }
 

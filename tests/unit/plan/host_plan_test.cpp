@@ -37,9 +37,17 @@ std::string refusal(const std::string& text) {
   return "accepted";
 }
 
-TEST(HostPlan, Format1IsReadAndWritten) {
-  EXPECT_EQ(decode_host_plan(format_1()), sample());
-  EXPECT_EQ(Json::parse(encode_host_plan(sample())), Json::parse(format_1()));
+TEST(HostPlan, Format1IsRead) { EXPECT_EQ(decode_host_plan(format_1()), sample()); }
+
+TEST(HostPlan, Format3AddsThePacketLifetime) {
+  HostPlan plan = sample();
+  plan.mesh.packet_lifetime = 18;
+  Json wanted = Json::parse(format_1());
+  wanted.update({{"format", 3}, {"packet_lifetime", 18}});
+  EXPECT_EQ(Json::parse(encode_host_plan(plan)), wanted);
+  EXPECT_EQ(decode_host_plan(wanted.dump()), plan);
+  wanted["packet_lifetime"] = 32;
+  EXPECT_THAT(refusal(wanted.dump()), HasSubstr("\"packet_lifetime\" has an impossible"));
 }
 
 TEST(HostPlan, AttachmentsAreSeenFromTheHostsSide) {
@@ -56,8 +64,8 @@ TEST(HostPlan, AttachmentsAreSeenFromTheHostsSide) {
 }
 
 TEST(HostPlan, ANewerFormatAsksForAnUpgrade) {
-  EXPECT_EQ(refusal(R"({"format": 3})"),
-            "the plan has format 3, and this ibmesh reads up to 2; upgrade ibmesh on this host");
+  EXPECT_EQ(refusal(R"({"format": 4})"),
+            "the plan has format 4, and this ibmesh reads up to 3; upgrade ibmesh on this host");
 }
 
 TEST(HostPlan, RefusesWhatIsNoPlan) {
@@ -68,7 +76,7 @@ TEST(HostPlan, RefusesWhatIsNoPlan) {
 }
 
 TEST(HostPlan, EveryValueIsNeededAndNoneTakesForeignText) {
-  const Json sound = Json::parse(format_1());
+  const Json sound = Json::parse(encode_host_plan(sample()));
   const Json leaves = sound.flatten();
   for (const auto& leaf : leaves.items()) {
     const Json::json_pointer at{leaf.key()};

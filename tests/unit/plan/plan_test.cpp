@@ -275,6 +275,14 @@ Single points of failure:
               testing::EndsWith("\nNo single point of failure.\n"));
 }
 
+TEST(Describe, APacketLifetimeIsShownWhereItApplies) {
+  const Plan plan =
+      plan_of("packet_lifetime: 14\nlinks: [[a:1, b:1], {endpoints: [a:2, b:2], sm: external}]");
+  EXPECT_THAT(describe(plan), testing::HasSubstr("a-ib1  packet lifetime 14\n"));
+  EXPECT_THAT(describe(plan), testing::HasSubstr("a-ib2  external SM\n"));
+  EXPECT_THAT(plan_json(plan), testing::ContainsRegex("\"packet_lifetime\": ?14"));
+}
+
 TEST(Describe, JsonKeepsItsKeys) {
   std::string json = plan_json(plan_of(kLine));
   std::erase_if(json, [](char c) { return c == ' ' || c == '\n'; });

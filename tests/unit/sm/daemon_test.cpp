@@ -20,15 +20,17 @@ std::variant<Settings, Exit> parse(std::vector<const char*> words) {
 }
 
 TEST(Arguments, AllAreTaken) {
-  const auto settings = std::get<Settings>(
-      parse({"--guid", "0002:c903:00a0:0361", "--lid", "010", "--peer-lid=0x10", "--subnet-prefix",
-             "0xfec0000000000002", "--priority", "0", "--sm-key", "0xffffffffffffffff"}));
+  const auto settings =
+      std::get<Settings>(parse({"--guid", "0002:c903:00a0:0361", "--lid", "010", "--peer-lid=0x10",
+                                "--subnet-prefix", "0xfec0000000000002", "--priority", "0",
+                                "--sm-key", "0xffffffffffffffff", "--packet-lifetime", "31"}));
   EXPECT_EQ(settings.guid, Guid{0x2c90300a00361});
   EXPECT_EQ(settings.lid, Lid::unicast(10));
   EXPECT_EQ(settings.peer_lid, Lid::unicast(16));
   EXPECT_EQ(settings.prefix, SubnetPrefix{0xfec0000000000002});
   EXPECT_EQ(settings.priority, 0);
   EXPECT_EQ(settings.sm_key, UINT64_MAX);
+  EXPECT_EQ(settings.packet_lifetime, 31);
 }
 
 TEST(Arguments, EachEarlyEndSaysWhy) {
@@ -45,6 +47,7 @@ TEST(Arguments, EachEarlyEndSaysWhy) {
       {{"--guid", "0x1", "--peer-lid", "0"}, 2, "--peer-lid: expected a LID"},
       {{"--guid", "0x1", "--lid", "1", "--peer-lid", "1"}, 2, "must differ"},
       {{"--guid", "0x1", "--priority", "16"}, 2, "from 0 to 15"},
+      {{"--guid", "0x1", "--packet-lifetime", "32"}, 2, "--packet-lifetime: expected an exponent"},
       {{"--guid", "0x1", "--sm-key", "-1"}, 2, "--sm-key: expected"},
       {{"--guid", "0x1", "--subnet-prefix", "0xff12000000000000"}, 2, "a unicast prefix"},
       {{"--guid", "0x1", "--sweep"}, 2, "--sweep"},

@@ -115,6 +115,7 @@ TEST_F(Sa, Mistake5TheKernelsJoinsWork) {
   EXPECT_EQ(be32toh(group().qkey), 0xB1BU);
   EXPECT_EQ(group().mtu, 0x85);
   EXPECT_EQ(group().rate, 0x90);
+  EXPECT_EQ(group().pkt_life, 0x90);
   EXPECT_EQ(group().scope_state, 0x21);
 
   EXPECT_EQ(member(kSet, kCreatingJoin, ipv6_group(1), 8), 0);
@@ -134,11 +135,33 @@ TEST_F(Sa, Mistake5PathsIgnoreServiceAndQosAndLoopBack) {
     EXPECT_EQ(std::pair(be16toh(path().slid), be16toh(path().dlid)),
               (std::pair<std::uint16_t, std::uint16_t>(4, 3)));
     EXPECT_EQ(path().hop_flow_raw, 0U);
-    EXPECT_EQ(path().pkt_life, 0x92);
+    EXPECT_EQ(path().pkt_life, 0x90);
   }
   asked.dgid = asked.sgid;
   ASSERT_EQ(ask(kGet, kPath, 0x340C, asked), 0);
   EXPECT_EQ(path().pkt_life, 0x80);
+}
+
+TEST_F(Sa, PathsAndGroupsHaveTheMastersPacketLifetime) {
+  a.settings.packet_lifetime = 19;
+  world.start(a);
+  world.run_for(1s);
+  constexpr std::uint8_t kExactly19 = 0x93;
+
+  ASSERT_EQ(ask(kGet, kPath, 0xC, b_to_a()), 0);
+  EXPECT_EQ(path().pkt_life, kExactly19);
+  const ib_multipath_rec_t both{
+      .sgid_count = 1, .dgid_count = 1, .gids = {b.card.gid(), a.card.gid()}};
+  ASSERT_EQ(ask(IB_MAD_METHOD_GETMULTI, IB_MAD_ATTR_MULTIPATH_RECORD,
+                be64toh(IB_MPR_COMPMASK_SGIDCOUNT | IB_MPR_COMPMASK_DGIDCOUNT), both),
+            0);
+  EXPECT_EQ(path().pkt_life, kExactly19);
+  ASSERT_EQ(member(kSet, kBroadcastJoin, gid(0xff12'401b'ffff'0000, 0xffff'ffff), 1), 0);
+  EXPECT_EQ(group().pkt_life, kExactly19);
+  ASSERT_EQ(member(kSet, kCreatingJoin, ipv6_group(1), 1), 0);
+  EXPECT_EQ(group().pkt_life, kExactly19);
+  ASSERT_EQ(ask(kGet, kPath, 0x4, ib_path_rec_t{.dgid = ipv6_group(1)}), 0);
+  EXPECT_EQ(path().pkt_life, kExactly19);
 }
 
 TEST_F(Sa, Mistake5AnSmThatIsNotMasterIsSilentNotBusy) {

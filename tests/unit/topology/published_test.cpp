@@ -161,7 +161,8 @@ TEST(Schema, HasTheParsersKeysAndNoOthers) {
 // Every key is tried with every value. The parser also takes other letter cases, and numbers and
 // truth values as text, which are left out here.
 TEST(Schema, AgreesWithTheParserOnValues) {
-  const auto typed = split("0 1 2 575 576 24575 24576 65520 65521 65535 65536 true false", " ");
+  const auto typed =
+      split("0 1 2 31 32 575 576 24575 24576 65520 65521 65535 65536 true false", " ");
   const auto others = split(
       "null|''|auto|connected|datagram|static|bird|none|default|per-link|external|-ib|.mesh|a b|"
       "$(id)|me@b.example|ssh://me@b:22|10.9.0.1|10.9.0.0/24|10.9.0.0/30|10.9.0.0/31|[a, b]|"

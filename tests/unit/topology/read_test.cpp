@@ -18,6 +18,7 @@ suffix: -fast
 mode: connected
 routing: none
 subnet_prefix: per-link
+packet_lifetime: 18
 hosts:
   a: {id: 300}
   b: {id: 2, address: 192.168.9.9, ssh: admin@192.0.2.12}
@@ -46,7 +47,8 @@ TEST(Read, NumbersFollowFromIdsAndSettings) {
       .host_network = cidr("10.1.0.0/16"),
       .link_network = cidr("10.2.0.0/24"),
       .suffix = "-fast",
-      .routing = Routing::None};
+      .routing = Routing::None,
+      .packet_lifetime = 18};
   EXPECT_EQ(plan_of(kEverything), wanted);
 }
 
@@ -96,7 +98,7 @@ TEST(Read, AFileAsPeopleBringItGivesTheSamePlan) {
       "hosts:\n  a:\n  b: {}\n  c: {managed: yes, ssh: c, address: 10.77.0.3/32}\n" + clean,
       "version: 1\nhost_network: 10.77.0.0/24\nlink_network: 10.77.16.0/20\nsuffix: -ib\nmtu: "
       "auto\n"
-      "routing: auto\nsubnet_prefix: default\n" +
+      "routing: auto\nsubnet_prefix: default\npacket_lifetime: 16\n" +
           clean,
       "{\n\t\"mode\": \"datagram\",\n\t\"links\": [[\"a:1\",\"b:2\"],[\"b:1\",\"c:2\"]]\n}",
       "Mode: DATAGRAM\nHOSTS: [A, b, C]\nLinks: [[a:1, B:2], {Endpoints: [b:1, c:2]}]",
@@ -132,12 +134,12 @@ std::string random_topology(unsigned seed) {
   std::vector<std::string> names{"a", "null", "no", "007", "1e3", "0x1f", "node-2", "true"};
   std::ranges::shuffle(names, random);
   names.resize(2 + random() % 7);
-  std::string text = pick({"", "host_network: 10.1.0.0/16\n"}) +
-                     pick({"", "link_network: 10.2.0.0/22\n"}) +
-                     pick({"", "suffix: .mesh\n", "suffix: ib\n", "suffix: .inf\n"}) +
-                     pick({"", "mode: datagram\n", "mode: connected\n"}) +
-                     pick({"", "mtu: 4092\n"}) + pick({"", "routing: bird\n", "routing: none\n"}) +
-                     pick({"", "subnet_prefix: per-link\n"}) + "hosts:\n";
+  std::string text =
+      pick({"", "host_network: 10.1.0.0/16\n"}) + pick({"", "link_network: 10.2.0.0/22\n"}) +
+      pick({"", "suffix: .mesh\n", "suffix: ib\n", "suffix: .inf\n"}) +
+      pick({"", "mode: datagram\n", "mode: connected\n"}) + pick({"", "mtu: 4092\n"}) +
+      pick({"", "routing: bird\n", "routing: none\n"}) + pick({"", "subnet_prefix: per-link\n"}) +
+      pick({"", "packet_lifetime: 0\n"}) + "hosts:\n";
   for (std::size_t i = 0; i < names.size(); ++i) {
     const std::string managed = pick({"", fmt::format("id: {}, ", 100 - i),
                                       fmt::format("id: {}, address: 10.3.0.{}, ", 900 + i, i)}) +
