@@ -49,7 +49,7 @@ start_sm() {
 }
 
 start_fabric pair
-start_sm b --lid 5 --peer-lid 9
+start_sm b --lid 5 --peer-lid 9 --packet-lifetime 14
 master=$!
 soon "the far port comes up as planned" 'Lid:\.*9.SMLid:\.*5.*LinkState:\.*Active' \
 	on a smpquery -D portinfo 0 1
@@ -58,9 +58,11 @@ start_sm a
 soon "the second SM stands by" 'role=standby.reason=the peer is master' cat a/status
 soon "sminfo finds the master" 'priority 15 state 3' on a sminfo
 soon "the SA gives a path" 'dlid\.*5.*slid\.*9' on a saquery -p --src-to-dst 9:5
+soon "with the packet lifetime that was asked for" 'pkt_life\.*0x8E' on a saquery -p --src-to-dst 9:5
 kill -TERM "$master"
 soon "the standby takes over" 'role=master.*Active.failovers=1' cat a/status
 soon "it keeps the LIDs" 'Lid:\.*5.SMLid:\.*9.*LinkState:\.*Active' on a smpquery -D portinfo 0,1 1
+soon "and gives its own packet lifetime, the default" 'pkt_life\.*0x90' on a saquery -p --src-to-dst 9:5
 end_jobs
 
 # The three ports that an SM on this card would reach first.

@@ -40,7 +40,7 @@ queries_work_on() {
 	records "$1" 2 GIR
 	records "$1" 4 PR
 	records "$1" 1 -p --src-to-dst 1:2
-	mentions "the path is the link's" 'mtu\.*0x85' 'rate\.*0x90' 'dlid\.*2'
+	mentions "the path is the link's" 'mtu\.*0x85' 'rate\.*0x90' 'pkt_life\.*0x90' 'dlid\.*2'
 	records "$1" 1 MCMR --mgid ff12:401b:ffff::ffff:ffff
 	check "groups" prints 'ff12:401b:ffff::ffff:ffff' on "$1" saquery -g
 	check "members" prints 'PortGid\.*fe80::21b:' on "$1" saquery --smkey 1 -m
