@@ -18,6 +18,9 @@ find_path(FMT_INCLUDE_DIR fmt/format-inl.h REQUIRED)
 add_library(static_fmt STATIC ${CMAKE_CURRENT_LIST_DIR}/static_fmt.cpp)
 target_include_directories(static_fmt SYSTEM PUBLIC ${FMT_INCLUDE_DIR})
 
+# spdlog is built in from its headers, by sm/os/log.cpp alone.
+find_path(SPDLOG_INCLUDE_DIR spdlog/logger-inl.h REQUIRED)
+
 # yaml-cpp's own CMake package offers only the shared library.
 find_path(YAML_CPP_INCLUDE_DIR yaml-cpp/yaml.h REQUIRED)
 find_library(YAML_CPP_LIBRARY NAMES libyaml-cpp.a yaml-cpp REQUIRED)

@@ -20,7 +20,7 @@ mesh_library(mesh_messages protocol/*.cpp)
 mesh_library(mesh_cli meshctl/*.cpp meshctl/*/*.cpp)
 add_library(mesh_json STATIC base/json.cpp)
 
-target_link_libraries(mesh_base PUBLIC sm_wire static_fmt)
+target_link_libraries(mesh_base PUBLIC sm_wire sm_log)
 target_link_libraries(mesh_json PUBLIC mesh_base nlohmann_json::nlohmann_json)
 target_link_libraries(mesh_model PUBLIC mesh_base PRIVATE mesh_json)
 target_link_libraries(mesh_network PUBLIC mesh_model PRIVATE PkgConfig::mnl PkgConfig::systemd)

@@ -6,10 +6,10 @@
 #include <utility>
 
 #include "mesh/base/error.hpp"
+#include "mesh/base/log.hpp"
 #include "mesh/base/paths.hpp"
 #include "mesh/base/text.hpp"
 #include "mesh/meshd/bird_control.hpp"
-#include "mesh/meshd/log.hpp"
 #include "mesh/network/hosts_file.hpp"
 #include "mesh/network/stored_state.hpp"
 #include "mesh/routing/bird_config.hpp"

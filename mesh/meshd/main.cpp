@@ -6,17 +6,19 @@
 #include <csignal>
 #include <string_view>
 
+#include "mesh/base/log.hpp"
 #include "mesh/base/paths.hpp"
 #include "mesh/meshd/daemon.hpp"
 #include "mesh/os/journal.hpp"
 
 namespace {
 
-constexpr std::string_view kUsage = R"(Usage: meshd [--help | --version]
+constexpr std::string_view kUsage = R"(Usage: meshd [--verbose | --help | --version]
 
 Keeps this host's mesh addresses, routes and names as {} says.
 `meshctl apply` writes that plan and starts meshd.service. SIGHUP rereads the plan.
 Stopping meshd leaves the network up; `meshctl destroy` takes it down.
+--verbose also logs the reasons for what it does.
 
 Example: journalctl -u meshd
 )";
@@ -50,8 +52,10 @@ void serve() {
 }  // namespace
 
 int main(int argc, char** argv) try {
-  if (argc > 1) {
-    const std::string_view option = argc == 2 ? argv[1] : "";
+  const std::string_view option = argc == 2 ? argv[1] : "";
+  const bool verbose = option == "--verbose";
+  mesh::start_log(verbose);
+  if (argc > 1 && !verbose) {
     if (option == "--version") {
       fmt::print("meshd {}\n", IBMESH_VERSION);
       return 0;
@@ -63,6 +67,6 @@ int main(int argc, char** argv) try {
   serve();
   return 0;
 } catch (const std::exception& failure) {
-  std::fprintf(stderr, "meshd: %s\n", failure.what());
+  mesh::log_error("{}", failure.what());
   return 1;
 }

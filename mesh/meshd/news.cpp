@@ -2,7 +2,7 @@
 
 #include <fmt/format.h>
 
-#include "mesh/meshd/log.hpp"
+#include "mesh/base/log.hpp"
 #include "mesh/protocol/report.hpp"
 
 namespace mesh {

@@ -13,6 +13,7 @@ build_packages=(
 	libibumad-dev
 	libmnl-dev
 	libopensm-dev
+	libspdlog-dev
 	libsystemd-dev
 	libyaml-cpp-dev
 	ninja-build
@@ -45,7 +46,6 @@ test_packages=(
 	ibsim-utils
 	infiniband-diags
 	libclang-rt-22-dev
-	libspdlog-dev # for the old release that the lab upgrades from
 	libumad2sim0
 	lintian
 	python3-jsonschema

@@ -1,5 +1,7 @@
 #include "sm/core/manager.hpp"
 
+#include "sm/wire/trace.hpp"
+
 namespace sm {
 namespace {
 
@@ -50,15 +52,18 @@ void Manager::on(const Response& response, Time now) {
 
 void Manager::on(const SmpRequest& request, Time now) {
   if (request.smp.attr_id != IB_MAD_ATTR_SM_INFO) {
+    trace(request, IB_MAD_STATUS_UNSUP_METHOD_ATTR);
     outbox_.push_back(respond(request, IB_MAD_STATUS_UNSUP_METHOD_ATTR, {}));
     return;
   }
   const ib_net16_t status = request.smp.method == IB_MAD_METHOD_SET ? obey(request.smp, now) : 0;
+  trace(request, status);
   // Everyone is told the key: OpenSM's Gets carry none, yet it ignores answers without it.
   outbox_.push_back(respond(request, status, bytes_of(encode(machine_.sm_info()))));
 }
 
 void Manager::on(const Trap& trap, Time now) {
+  trace(trap);
   outbox_.push_back(repress(trap));
   machine_.reread_descriptions();
   machine_.hurry();
@@ -69,6 +74,9 @@ void Manager::on(const SaRequest& request, Time now) {
   // Otherwise silence, which the kernel retries. It takes "busy" as final.
   if (machine_.serving() && !machine_.renumbering()) {
     administrator_.serve(request, subnet(now), outbox_);
+  } else {
+    trace_ignored(request,
+                  machine_.serving() ? "the link is being renumbered" : "this end is not master");
   }
   if (administrator_.take_stale_client()) machine_.reregister_for_client();
 }
@@ -84,6 +92,7 @@ ib_net16_t Manager::obey(const ib_smp_t& set, Time now) {
 
 void Manager::finish_query(const Reply& reply, Time now) {
   const Query query = std::exchange(pending_, std::nullopt)->query;
+  trace(query, reply);
   ask(machine_.on_reply(query, reply, now), now);
 }
 

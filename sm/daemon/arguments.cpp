@@ -22,6 +22,7 @@ end: one becomes master, and the other stands by.
   --sm-key N              must equal that of an OpenSM at the far end (default: 1)
   --packet-lifetime N     0 to 31; a connection sends a lost packet again after
                           about 8.2 us x 2^N (default: 16, which is 0.54 s)
+  --verbose               also log each MAD, and each change of state
   -h, --help              print this help
   --version               print the version
 
@@ -92,12 +93,13 @@ Exit refusal(const std::string& why) { return {2, "mesh-sm: " + why + "; see mes
 }  // namespace
 
 std::variant<Settings, Exit> parse_arguments(int count, char* const* arguments) {
-  std::array<option, kFlags.size() + 3> options{};  // The last stays empty.
+  std::array<option, kFlags.size() + 4> options{};  // The last stays empty.
   for (std::size_t i = 0; i < kFlags.size(); ++i) {
     options[i] = {kFlags[i].name, required_argument, nullptr, 'f'};
   }
   options[kFlags.size()] = {"help", no_argument, nullptr, 'h'};
   options[kFlags.size() + 1] = {"version", no_argument, nullptr, 'V'};
+  options[kFlags.size() + 2] = {"verbose", no_argument, nullptr, 'v'};
 
   Settings settings;
   optind = 0;
@@ -106,6 +108,7 @@ std::variant<Settings, Exit> parse_arguments(int count, char* const* arguments) 
     int index = 0;
     switch (getopt_long(count, arguments, "+:h", options.data(), &index)) {
       case 'f': break;
+      case 'v': settings.verbose = true; continue;
       case 'h': return Exit{0, kHelp};
       case 'V': return Exit{0, "mesh-sm " IBMESH_VERSION "\n"};
       case ':': return refusal(word + " needs a value");

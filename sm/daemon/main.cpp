@@ -8,6 +8,7 @@
 #include "sm/core/manager.hpp"
 #include "sm/daemon/arguments.hpp"
 #include "sm/daemon/reporter.hpp"
+#include "sm/os/log.hpp"
 #include "sm/os/mad_port.hpp"
 
 namespace sm {
@@ -70,7 +71,7 @@ void run(const Settings& settings) {
       manage(port, manager, reporter);
     } catch (const PortUnavailable& why) {
       failovers = manager.status().failovers;
-      reporter.report({Role::Discovering, why.what(), failovers}, Clock::now());
+      reporter.report({Role::Discovering, why.what(), failovers, /*is_fault=*/true}, Clock::now());
       ::poll(nullptr, 0, kLongestSleep.count());
     }
   }
@@ -86,9 +87,11 @@ int main(int count, char** arguments) try {
     std::fputs(early->text.c_str(), early->status == 0 ? stdout : stderr);
     return early->status;
   }
-  sm::run(std::get<sm::Settings>(parsed));
+  const auto& settings = std::get<sm::Settings>(parsed);
+  sm::start_log(settings.verbose);
+  sm::run(settings);
   return 0;
 } catch (const std::exception& error) {
-  std::fprintf(stderr, "mesh-sm: %s\n", error.what());
+  sm::log_error("{}", error.what());
   return 1;
 }

@@ -7,6 +7,7 @@
 #include <utility>
 
 #include "sm/os/descriptor.hpp"
+#include "sm/os/log.hpp"
 
 namespace sm {
 namespace {
@@ -31,7 +32,11 @@ void Reporter::report(const Status& status, Time now) {
   }
   if (!logged_ && log_lines_.spend(now)) {
     logged_ = true;
-    std::fputs((one_line(status) + '\n').c_str(), stderr);
+    if (status.is_fault) {
+      log_warning("{}", one_line(status));
+    } else {
+      log_info("{}", one_line(status));
+    }
   }
 }
 

@@ -1,5 +1,7 @@
 #include "sm/link/link_machine.hpp"
 
+#include "sm/os/log.hpp"
+
 namespace sm {
 namespace {
 
@@ -147,6 +149,7 @@ std::optional<Query> LinkMachine::without_card(Finding finding, Time now) {
   } else {
     lose_link(explain(finding), now);
   }
+  status_.is_fault = true;
   const bool passing = finding == Finding::Down || finding == Finding::PeerUnreachable;
   return rest(passing ? kQuickPace : kCalmPace, now);
 }
@@ -265,7 +268,10 @@ std::optional<Query> LinkMachine::read_tables(Time now) {
 std::optional<Query> LinkMachine::back_off(std::string_view reason, Time now) {
   configuration_.reset();
   // One setback is no fault: an Armed port turns Active by itself on data, then refuses our Set.
-  if (setbacks_ > 0) become(Role::Master, reason, now);
+  if (setbacks_ > 0) {
+    become(Role::Master, reason, now);
+    status_.is_fault = true;
+  }
   const Duration pause = kQuickPace * (1 << setbacks_);
   setbacks_ = std::min(setbacks_ + 1, kMaxDoublings);
   return rest(pause, now);
@@ -284,8 +290,12 @@ void LinkMachine::become(Role role, std::string_view reason, Time now) {
     setbacks_ = 0;
   }
   if (role == Role::Master) owes_handover_ = true;
+  if (role != status_.role || reason != status_.reason) {
+    log_debug("{} -> {}: {}", to_string(status_.role), to_string(role), reason);
+  }
   status_.role = role;
   status_.reason = reason;
+  status_.is_fault = false;
 }
 
 void LinkMachine::lose_link(std::string_view reason, Time now) {

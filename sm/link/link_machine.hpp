@@ -18,6 +18,7 @@ struct Status {
   Role role = Role::Discovering;
   std::string reason;
   unsigned failovers = 0;  // Times that it took over from another master.
+  bool is_fault = false;   // The reason is one that a person may have to mend.
   bool operator==(const Status&) const = default;
 };
 

@@ -17,6 +17,7 @@ struct Settings {
   std::optional<std::uint8_t> priority;  // Without it: 14, and 15 while master.
   std::uint64_t sm_key = 1;              // OpenSM's default. It ignores an SM with another key.
   std::uint8_t packet_lifetime = kDefaultPacketLifetime;
+  bool verbose = false;
 };
 
 }  // namespace sm

@@ -5,9 +5,12 @@
 #include <cerrno>
 #include <climits>
 #include <cstdlib>
+#include <cstring>
 #include <memory>
 #include <string>
 #include <system_error>
+
+#include "sm/os/log.hpp"
 
 namespace sm {
 namespace {
@@ -103,6 +106,7 @@ std::vector<Packet> shed_flood(std::vector<Packet> batch) {
       kept.push_back(std::move(packet));
     }
   }
+  log_debug("in a flood of MADs, {} of {} are dropped", batch.size() - kept.size(), batch.size());
   return kept;
 }
 
@@ -130,6 +134,7 @@ MadPort::MadPort(Guid guid) {
                               IB_MAD_METHOD_GETMULTI, IB_MAD_METHOD_DELETE});
   if (!issm_) issm_ = open_issm(at);             // Last, as it invites questions for the agents.
   buffer_.resize(umad_size() + MAD_BLOCK_SIZE);  // umad_size() is right only after an open.
+  log_debug("opened port {} of {}", at.port, at.device);
 }
 
 std::vector<Packet> MadPort::receive(std::chrono::milliseconds timeout) {
@@ -168,9 +173,11 @@ void MadPort::send(const Packet& packet) {
   const std::uint8_t mad_class = load<ib_mad_t>(packet.bytes).mgmt_class;
   const int smp_agent = mad_class == IB_MCLASS_SUBN_DIR ? directed_agent_ : routed_agent_;
   // Failure is ordinary: the kernel refuses a second answer to a request that a client repeated.
-  umad_send(umad_.get(), mad_class == IB_MCLASS_SUBN_ADM ? sa_agent_ : smp_agent, umad.data(),
-            static_cast<int>(packet.bytes.size()), static_cast<int>(packet.timeout.count()),
-            packet.retries);
+  const int result = umad_send(umad_.get(), mad_class == IB_MCLASS_SUBN_ADM ? sa_agent_ : smp_agent,
+                               umad.data(), static_cast<int>(packet.bytes.size()),
+                               static_cast<int>(packet.timeout.count()), packet.retries);
+  if (result < 0)
+    log_debug("the kernel refuses a MAD of class {:#04x}: {}", mad_class, std::strerror(errno));
 }
 
 }  // namespace sm

@@ -2,6 +2,7 @@
 
 #include "sm/sa/inventory.hpp"
 #include "sm/sa/paths.hpp"
+#include "sm/wire/trace.hpp"
 
 namespace sm {
 namespace {
@@ -18,7 +19,8 @@ void Administrator::serve(const SaRequest& message, const Subnet& subnet,
                           std::vector<Packet>& out) {
   const auto asker = subnet.link.end_with_lid(message.from.lid);
   const std::uint64_t key = be64toh(message.mad.sm_key);
-  if (!asker || (key != 0 && key != subnet.sm.key)) return;
+  if (!asker) return trace_ignored(message, "neither port has that LID");
+  if (key != 0 && key != subnet.sm.key) return trace_ignored(message, "it has another SM_Key");
 
   groups_.provide_broadcast(subnet);
   const Request request{message.mad, message.from, *asker, key != 0};
@@ -27,8 +29,10 @@ void Administrator::serve(const SaRequest& message, const Subnet& subnet,
   const bool table =
       message.mad.method == IB_MAD_METHOD_GETTABLE || message.mad.method == IB_MAD_METHOD_GETMULTI;
   if (table && !tables_.spend(subnet.now, MAD_BLOCK_SIZE + std::ssize(result.records))) {
-    return;  // Clients ask again after silence, but not after an error.
+    // Clients ask again after silence, but not after an error.
+    return trace_ignored(message, "too many tables are being asked for");
   }
+  trace(message, result.status, result.count());
   out.push_back(respond(message, result.status, result.records, result.stride));
 
   if (const auto change = groups_.take_change()) {

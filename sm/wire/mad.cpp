@@ -34,9 +34,9 @@ std::optional<Message> decode_smp(const Packet& packet) {
   if (asks) return SmpRequest{packet.address, smp};
   if (smp.method == IB_MAD_METHOD_TRAP && !directed) return Trap{packet.address, smp};
   if (smp.method != IB_MAD_METHOD_GET_RESP || !directed) return std::nullopt;
-  const auto result =
-      (smp.status & IB_SMP_STATUS_MASK) == 0 ? Reply::Result::Answered : Reply::Result::Refused;
-  return Response{transaction_of(smp), smp.attr_id, {result, load<Block>(smp.data)}};
+  const ib_net16_t status = smp.status & IB_SMP_STATUS_MASK;
+  const auto result = status == 0 ? Reply::Result::Answered : Reply::Result::Refused;
+  return Response{transaction_of(smp), smp.attr_id, {result, load<Block>(smp.data), status}};
 }
 
 std::optional<Message> decode_sa(const Packet& packet) {

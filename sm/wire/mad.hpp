@@ -77,6 +77,7 @@ struct Reply {
   };
   Result result = Result::Lost;
   Block data{};
+  ib_net16_t status = 0;
 
   bool ok() const { return result == Result::Answered; }
 };

@@ -32,7 +32,7 @@ check_dependencies() {
 
 check_credits() {
 	local library
-	for library in '{fmt}' yaml-cpp 'JSON for Modern C++' CLI11 libstdc++; do
+	for library in '{fmt}' spdlog yaml-cpp 'JSON for Modern C++' CLI11 libstdc++; do
 		grep -qF "$library" "$root/usr/share/doc/ibmesh/third-party-notices" || fail "$library has no credit"
 	done
 }

@@ -6,6 +6,7 @@
 
 #include "sm/daemon/arguments.hpp"
 #include "sm/daemon/reporter.hpp"
+#include "sm/os/log.hpp"
 #include "sm/os/mad_port.hpp"
 
 namespace sm {
@@ -20,10 +21,10 @@ std::variant<Settings, Exit> parse(std::vector<const char*> words) {
 }
 
 TEST(Arguments, AllAreTaken) {
-  const auto settings =
-      std::get<Settings>(parse({"--guid", "0002:c903:00a0:0361", "--lid", "010", "--peer-lid=0x10",
-                                "--subnet-prefix", "0xfec0000000000002", "--priority", "0",
-                                "--sm-key", "0xffffffffffffffff", "--packet-lifetime", "31"}));
+  const auto settings = std::get<Settings>(
+      parse({"--guid", "0002:c903:00a0:0361", "--lid", "010", "--peer-lid=0x10", "--subnet-prefix",
+             "0xfec0000000000002", "--priority", "0", "--sm-key", "0xffffffffffffffff", "--verbose",
+             "--packet-lifetime", "31"}));
   EXPECT_EQ(settings.guid, Guid{0x2c90300a00361});
   EXPECT_EQ(settings.lid, Lid::unicast(10));
   EXPECT_EQ(settings.peer_lid, Lid::unicast(16));
@@ -31,6 +32,7 @@ TEST(Arguments, AllAreTaken) {
   EXPECT_EQ(settings.priority, 0);
   EXPECT_EQ(settings.sm_key, UINT64_MAX);
   EXPECT_EQ(settings.packet_lifetime, 31);
+  EXPECT_TRUE(settings.verbose);
 }
 
 TEST(Arguments, EachEarlyEndSaysWhy) {
@@ -85,18 +87,20 @@ TEST(Reporter, TheFileFollowsEveryChangeButTheLogIsRationed) {
   ASSERT_NE(mkdtemp(directory.data()), nullptr);
   Reporter reporter(directory);
   testing::internal::CaptureStderr();
+  start_log(/*verbose=*/false);
   for (unsigned n = 1; n <= 200; ++n) reporter.report({Role::Standby, "flapping", n}, Time(1h));
   const Status last{Role::Master, "the link is Active", 200};
   reporter.report(last, Time(1h));
   std::stringstream file;
   file << std::ifstream(directory + "/status").rdbuf();
   reporter.report(last, Time(1h + 10s));
+  stop_log();
   const std::string log = testing::internal::GetCapturedStderr();
   std::filesystem::remove_all(directory);
 
   EXPECT_EQ(file.str(), "role=master\nreason=the link is Active\nfailovers=200\n");
   EXPECT_EQ(std::ranges::count(log, '\n'), 61);
-  EXPECT_THAT(log, testing::EndsWith("master: the link is Active\n"));
+  EXPECT_THAT(log, testing::EndsWith("info: master: the link is Active\n"));
 }
 
 }  // namespace
