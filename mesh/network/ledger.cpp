@@ -1,8 +1,7 @@
 #include "mesh/network/ledger.hpp"
 
-#include "mesh/base/error.hpp"
+#include "mesh/base/file_format.hpp"
 #include "mesh/base/paths.hpp"
-#include "mesh/base/text.hpp"
 #include "mesh/protocol/mode_json.hpp"
 
 namespace mesh {
@@ -11,18 +10,9 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(LedgerEntry, up, mtu, mode, sysctls, added, a
 
 namespace {
 
-constexpr int kLedgerFormat = 2;
-
-// A reader of format 1 would take an Ethernet port, or the whole host, for an interface that is
-// gone, and leave our changes there.
-int format_for(const Ledger& ledger) {
-  const auto is_ethernet = [](const auto& entry) {
-    const auto port = parse_port_id(entry.first);
-    return port && !port->is_guid();
-  };
-  return std::ranges::any_of(ledger, is_ethernet) || ledger.contains(kWholeHost) ? kLedgerFormat
-                                                                                 : 1;
-}
+// Format 2 added entries for Ethernet ports and for the whole host.
+constexpr FileFormat kLedgerFormat{paths::kLedger, 2,
+                                   "run `systemctl restart meshd` to start it anew"};
 
 void note(LedgerEntry& entry, const InterfaceSetup& setup, const Interface& interface,
           const Network& network) {
@@ -119,22 +109,12 @@ Ledger without_restored(Ledger ledger, const DesiredNetwork& desired, const Netw
 }
 
 std::string encode_ledger(const Ledger& ledger) {
-  return dump_json(nlohmann::json{{"format", format_for(ledger)}, {"interfaces", ledger}}, 2) +
-         '\n';
+  return dump_json(kLedgerFormat.stamped({{"interfaces", ledger}}), 2) + '\n';
 }
 
 Ledger decode_ledger(std::string_view text) {
-  const std::string file = paths::kLedger;
-  try {
-    const auto all = parse_json(text);
-    if (all.at("format").get<int>() > kLedgerFormat) {
-      throw NewerFormat(file + " is from a newer ibmesh", "upgrade this host");
-    }
-    return all.at("interfaces").get<Ledger>();
-  } catch (const nlohmann::json::exception& failure) {
-    throw Error(file + " is damaged: " + printable(failure.what()),
-                "run `systemctl restart meshd` to start it anew");
-  }
+  return kLedgerFormat.read(
+      text, [](const nlohmann::json& all) { return all.at("interfaces").get<Ledger>(); });
 }
 
 }  // namespace mesh

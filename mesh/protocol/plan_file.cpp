@@ -3,13 +3,10 @@
 #include <fmt/format.h>
 
 #include <cstdint>
-#include <limits>
 #include <set>
 #include <utility>
 
-#include "mesh/base/error.hpp"
-#include "mesh/base/json.hpp"
-#include "mesh/base/text.hpp"
+#include "mesh/base/file_format.hpp"
 #include "mesh/model/port_spec.hpp"
 #include "mesh/model/rules.hpp"
 #include "mesh/model/values.hpp"
@@ -21,7 +18,7 @@ using Json = nlohmann::json;
 
 // Format 2 added Ethernet links, balancing and hosts' networks. Format 3 added the packet lifetime,
 // and static routing on any shape.
-constexpr int kPlanFormat = 3;
+constexpr FileFormat kPlanFormat{"the plan", 3, "run `meshctl apply` to write it again"};
 
 Json text_or_null(const auto& value) { return value ? Json(to_string(*value)) : Json(); }
 Json value_or_null(const auto& value) { return value ? Json(*value) : Json(); }
@@ -68,8 +65,7 @@ Json encode(const Link& link, const Wiring& wiring) {
 }
 
 void require(bool holds, const std::string& fault) {
-  if (holds) return;
-  throw Error("the plan is damaged: " + printable(fault), "run `meshctl apply` to write it again");
+  if (!holds) kPlanFormat.throw_damaged(fault);
 }
 
 // One member of a JSON object, which must be there and be what is asked for.
@@ -211,12 +207,32 @@ void check_invariants(const HostPlan& plan) {
   }
 }
 
+HostPlan decode_plan(const Json& json) {
+  HostPlan plan;
+  Plan& mesh = plan.mesh;
+  plan.digest = Field(json, "digest").text(is_dns_label);
+  mesh.host_network = Field(json, "host_network").network();
+  mesh.link_network = Field(json, "link_network").network();
+  mesh.suffix = Field(json, "suffix").text(is_suffix);
+  mesh.routing = Field(json, "routing").parsed(parse_routing);
+  mesh.balances = json.contains("balances") && Field(json, "balances").truth();
+  if (json.at("format") >= 3) {
+    mesh.packet_lifetime = Field(json, "packet_lifetime").number(0, sm::kMaxPacketLifetime);
+  }
+  const Field hosts{json, "hosts"};
+  for (const Json& host : hosts.list(2, kMaxHosts)) mesh.hosts.push_back(decode_host(host));
+  plan.self = Field(json, "self").index(mesh.hosts);
+  const Field links{json, "links"};
+  for (const Json& link : links.list(1, kMaxLinks)) decode_link(link, plan);
+  check_invariants(plan);
+  return plan;
+}
+
 }  // namespace
 
 std::string encode_host_plan(const HostPlan& plan) {
   const Plan& mesh = plan.mesh;
-  Json json{{"format", kPlanFormat},
-            {"digest", plan.digest},
+  Json json{{"digest", plan.digest},
             {"self", plan.self},
             {"host_network", to_string(mesh.host_network)},
             {"link_network", to_string(mesh.link_network)},
@@ -228,38 +244,9 @@ std::string encode_host_plan(const HostPlan& plan) {
   for (std::size_t i = 0; i < mesh.links.size(); ++i) {
     json["links"].push_back(encode(mesh.links[i], plan.wiring[i]));
   }
-  return dump_json(json, 1) + '\n';
+  return dump_json(kPlanFormat.stamped(std::move(json)), 1) + '\n';
 }
 
-HostPlan decode_host_plan(std::string_view text) {
-  // Depth needs no limit: the parser keeps its stack on the heap.
-  const Json json = parse_json(text, nullptr, /*allow_exceptions=*/false);
-  require(json.is_object(), "it is not a JSON object");
-  const int format = Field(json, "format").number(1, std::numeric_limits<int>::max());
-  if (format > kPlanFormat) {
-    throw NewerFormat(
-        fmt::format("the plan has format {}, and this ibmesh reads up to {}", format, kPlanFormat),
-        "upgrade ibmesh on this host");
-  }
-
-  HostPlan plan;
-  Plan& mesh = plan.mesh;
-  plan.digest = Field(json, "digest").text(is_dns_label);
-  mesh.host_network = Field(json, "host_network").network();
-  mesh.link_network = Field(json, "link_network").network();
-  mesh.suffix = Field(json, "suffix").text(is_suffix);
-  mesh.routing = Field(json, "routing").parsed(parse_routing);
-  mesh.balances = json.contains("balances") && Field(json, "balances").truth();
-  if (format >= 3) {
-    mesh.packet_lifetime = Field(json, "packet_lifetime").number(0, sm::kMaxPacketLifetime);
-  }
-  const Field hosts{json, "hosts"};
-  for (const Json& host : hosts.list(2, kMaxHosts)) mesh.hosts.push_back(decode_host(host));
-  plan.self = Field(json, "self").index(mesh.hosts);
-  const Field links{json, "links"};
-  for (const Json& link : links.list(1, kMaxLinks)) decode_link(link, plan);
-  check_invariants(plan);
-  return plan;
-}
+HostPlan decode_host_plan(std::string_view text) { return kPlanFormat.read(text, decode_plan); }
 
 }  // namespace mesh

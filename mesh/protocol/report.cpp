@@ -1,18 +1,12 @@
 #include "mesh/protocol/report.hpp"
 
-#include "mesh/base/error.hpp"
-#include "mesh/base/text.hpp"
+#include "mesh/base/file_format.hpp"
 #include "mesh/protocol/report_json.hpp"
 
 namespace mesh {
 namespace {
 
-constexpr int kReportFormat = 1;
-
-[[noreturn]] void refuse(const std::string& cause) {
-  throw Error("cannot read meshd's report: " + printable(cause),
-              "run `systemctl restart meshd`, which may be of another version");
-}
+constexpr FileFormat kReportFormat{"meshd's report", 1, "run `systemctl restart meshd`"};
 
 }  // namespace
 
@@ -20,21 +14,11 @@ std::string to_string(LinkHealth health) { return nlohmann::json(health).get<std
 std::string to_string(Sickness sickness) { return nlohmann::json(sickness).get<std::string>(); }
 
 std::string encode_report(const MeshdReport& report) {
-  nlohmann::json all = report;
-  all["format"] = kReportFormat;
-  return dump_json(all, -1, true, nlohmann::json::error_handler_t::replace) + '\n';
+  return dump_json(kReportFormat.stamped(report), -1, true,
+                   nlohmann::json::error_handler_t::replace) +
+         '\n';
 }
 
-MeshdReport decode_report(std::string_view text) {
-  try {
-    const auto all = parse_json(text);
-    if (all.at("format").get<int>() > kReportFormat) {
-      refuse("its format is newer than this program's");
-    }
-    return all.get<MeshdReport>();
-  } catch (const nlohmann::json::exception& failure) {
-    refuse(failure.what());
-  }
-}
+MeshdReport decode_report(std::string_view text) { return kReportFormat.read<MeshdReport>(text); }
 
 }  // namespace mesh

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "mesh/base/error.hpp"
+#include "mesh/base/file_format.hpp"
 #include "mesh/base/paths.hpp"
 #include "mesh/takeover/displacement_json.hpp"
 
@@ -10,7 +10,7 @@ namespace mesh {
 
 namespace {
 
-constexpr int kRecordFormat = 1;
+constexpr FileFormat kRecordFormat{paths::kTakenOver, 1, "run `meshctl apply`"};
 
 template <typename Item>
 void add_new(std::vector<Item>& all, const std::vector<Item>& more) {
@@ -53,22 +53,11 @@ std::optional<std::string> undo_last(const std::string& text, std::span<const Te
 }
 
 std::string encode_displacement(const Displacement& displacement) {
-  nlohmann::json record = displacement;
-  record["format"] = kRecordFormat;
-  return dump_json(record, 1) + '\n';
+  return dump_json(kRecordFormat.stamped(displacement), 1) + '\n';
 }
 
 Displacement decode_displacement(std::string_view text) {
-  const std::string path = paths::kTakenOver;
-  try {
-    const auto record = parse_json(text);
-    if (record.at("format").get<int>() > kRecordFormat) {
-      throw NewerFormat(path + " was written by a newer ibmesh", "upgrade ibmesh on this host");
-    }
-    return record.get<Displacement>();
-  } catch (const nlohmann::json::exception& error) {
-    throw Error(path + " is damaged (" + error.what() + ")", "run `meshctl apply`");
-  }
+  return kRecordFormat.read<Displacement>(text);
 }
 
 }  // namespace mesh

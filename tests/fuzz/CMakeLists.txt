@@ -27,6 +27,6 @@ fuzzer(fuzz_mad sm_world -runs=100000 -len_control=0)
 fuzzer(fuzz_manager sm_world -runs=4000 -len_control=0)
 fuzzer(fuzz_topology mesh_cli -runs=4000 ${text} -seed_inputs=${topologies})
 fuzzer(fuzz_host_plan mesh_topology -runs=8000 ${text}
-  -seed_inputs=${PROJECT_SOURCE_DIR}/tests/unit/plan/format-1.json,${PROJECT_SOURCE_DIR}/tests/unit/plan/format-2.json)
+  -seed_inputs=${PROJECT_SOURCE_DIR}/tests/unit/plan/format-1.json,${PROJECT_SOURCE_DIR}/tests/unit/plan/format-2.json,${PROJECT_SOURCE_DIR}/tests/unit/formats/stored-0.2.0/plan.json)
 fuzzer(fuzz_call mesh_model -runs=100000 -dict=${CMAKE_CURRENT_SOURCE_DIR}/call.dict)
 target_sources(fuzz_call PRIVATE ${PROJECT_SOURCE_DIR}/mesh/media/ethernet/frames.cpp)

@@ -1,7 +1,6 @@
 // Ethernet links in the topology file and in what is stored.
 #include <gmock/gmock.h>
 
-#include "mesh/network/ledger.hpp"
 #include "mesh/os/files.hpp"
 #include "mesh/protocol/plan_file.hpp"
 #include "mesh/topology/topology.hpp"
@@ -61,14 +60,6 @@ TEST(EthernetFile, FormatTwoStaysReadable) {
                     true}));
   EXPECT_TRUE(plan.wiring[1].ports[0]->is_thunderbolt());
   EXPECT_EQ(decode_host_plan(encode_host_plan(plan)), plan);
-}
-
-TEST(EthernetFile, OnlyALedgerWithAnEthernetPortHasFormatTwo) {
-  Ledger ledger{{"mesh0", {}}, {"0x0002c90300a00361", {}}};
-  EXPECT_THAT(encode_ledger(ledger), HasSubstr("\"format\": 1"));
-  ledger["thunderbolt/0000:00:0d.2/1"] = {};
-  EXPECT_THAT(encode_ledger(ledger), HasSubstr("\"format\": 2"));
-  EXPECT_EQ(decode_ledger(encode_ledger(ledger)), ledger);
 }
 
 TEST(EthernetIdentity, IsWhatOutlastsTheInterface) {

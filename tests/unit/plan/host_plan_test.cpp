@@ -65,7 +65,8 @@ TEST(HostPlan, AttachmentsAreSeenFromTheHostsSide) {
 
 TEST(HostPlan, ANewerFormatAsksForAnUpgrade) {
   EXPECT_EQ(refusal(R"({"format": 4})"),
-            "the plan has format 4, and this ibmesh reads up to 3; upgrade ibmesh on this host");
+            "the plan is from a newer ibmesh: it has format 4, and this one reads up to 3; upgrade "
+            "ibmesh on this host");
 }
 
 TEST(HostPlan, RefusesWhatIsNoPlan) {
