@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.25)
-project(ibmesh VERSION 0.2.0 LANGUAGES CXX
+project(ibmesh VERSION 0.3.0 LANGUAGES CXX
   DESCRIPTION "Switchless InfiniBand and Ethernet networks from one YAML file")
 
 option(IBMESH_TESTS "Build the tests" OFF)
