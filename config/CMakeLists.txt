@@ -17,7 +17,8 @@ endforeach()
 install(FILES topology.schema.json prometheus/alerts.yaml DESTINATION ${CMAKE_INSTALL_DATADIR}/ibmesh)
 install(DIRECTORY ${PROJECT_SOURCE_DIR}/examples DESTINATION ${CMAKE_INSTALL_DOCDIR})
 install(DIRECTORY ${PROJECT_SOURCE_DIR}/docs/ DESTINATION ${CMAKE_INSTALL_DOCDIR})
-install(FILES ${PROJECT_SOURCE_DIR}/LICENSE third-party-notices DESTINATION ${CMAKE_INSTALL_DOCDIR})
+install(FILES ${PROJECT_SOURCE_DIR}/CHANGELOG.md ${PROJECT_SOURCE_DIR}/LICENSE third-party-notices
+  DESTINATION ${CMAKE_INSTALL_DOCDIR})
 install(DIRECTORY man/ DESTINATION ${CMAKE_INSTALL_MANDIR}/man8)
 install(FILES completions/meshctl.bash RENAME meshctl
   DESTINATION ${CMAKE_INSTALL_DATADIR}/bash-completion/completions)

@@ -1,5 +1,5 @@
-# Six hosts with two ports each. Any one cable or host may fail. A ring is routed by BIRD 2, which
-# each host needs installed, and RDMA reaches a host's two neighbours only.
+# Six hosts with two ports each. Any one cable or host may fail. RDMA reaches a host's two
+# neighbours only.
 links:
   - [a:1, b:2]
   - [b:1, c:2]

@@ -1,5 +1,5 @@
 # Four mini PCs with two Thunderbolt sockets each. The names need only be right at the first apply:
-# from then on each port is known by its socket. A ring is routed by BIRD, which each host needs.
+# from then on each port is known by its socket.
 medium: ethernet
 mtu: 65520
 suffix: -tb
