@@ -25,6 +25,7 @@ inline constexpr const char* kBirdSocket = "/run/ibmesh-bird/bird.ctl";
 inline constexpr const char* kHosts = "/etc/hosts";
 inline constexpr const char* kSmRun = "/run/mesh-sm";  // Holds <port GUID>/status.
 inline constexpr const char* kLock = "/run/ibmesh.lock";
+inline constexpr const char* kHolds = "/run/ibmesh.holds";  // It outlasts a restart of meshd.
 inline constexpr const char* kEnabledUnits = "/etc/systemd/system/multi-user.target.wants";
 
 // Where programs are looked for. A user's PATH lacks modprobe, and is nothing for root to search.

@@ -91,10 +91,6 @@ void locate_end(FoundEnd& end, const Link& link, const Place& place, const HostA
   const PortSpec spec = *parse_port_spec(spelling);
   if (const auto* guid = std::get_if<sm::Guid>(&spec)) end.id = *guid;
   if (!end.host) return;
-  if (link.is_ethernet() && !end.host->knows_ethernet) {
-    end.fault = make_fault(Cause::NoEthernetSupport, place, {end.host->version});
-    return;
-  }
 
   end.seen = resolve_port(spec, end.host->ports);
   if (link.is_ethernet() && end.host->plan) {

@@ -29,7 +29,7 @@ std::optional<Fault> why_not_as_planned(const Inquiry& inquiry, std::size_t host
   if (!facts.meshd->problems.empty()) return fault(MeshdStuck, {facts.meshd->problems.front()});
   if (facts.is_pinned) return fault(Pinned);
   const auto drained = [&](const Drains& drains) { return drained_in(inquiry.plan, drains); };
-  const Drains own = facts.drains.value_or(Drains{});
+  const Drains& own = facts.drains;
   if (drained(own) != drained(inquiry.drains) || facts.meshd->drains_serial != own.serial) {
     return fault(DrainsDiffer);
   }

@@ -1,17 +1,18 @@
 // Gathers this host's facts. It changes nothing and runs no program, so that `status` is quick.
 #pragma once
 
+#include "mesh/host/platform.hpp"
 #include "mesh/model/facts.hpp"
 #include "mesh/os/system.hpp"
 
 namespace mesh {
 
 // Ethernet ports are listed if they are asked for, or if the host's plan has such links.
-HostFacts survey_host(bool with_ethernet = false);
+HostFacts survey_host(const System& system, Platform& platform, bool with_ethernet = false);
 
 // With the trials of its traffic, if it may send them. They come first, so that what cuts them
 // short shows in the facts.
-HostFacts try_and_survey_host(bool with_ethernet = false);
+HostFacts try_and_survey_host(const System& system, Platform& platform, bool with_ethernet = false);
 
 // Nothing if none was applied. Throws if it cannot be read.
 std::optional<HostPlan> stored_plan(Disk& disk = this_system().disk);
@@ -21,8 +22,5 @@ std::optional<MeshdReport> read_meshd_report(Disk& disk = this_system().disk);
 
 // Whether meshd is running and has taken up the stored plan.
 bool meshd_follows_stored_plan(Disk& disk);
-
-// Without its domain, in lower case.
-std::string this_host_name();
 
 }  // namespace mesh

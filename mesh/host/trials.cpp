@@ -2,11 +2,8 @@
 
 #include <algorithm>
 #include <map>
-#include <thread>
 
 #include "mesh/network/stored_state.hpp"
-#include "mesh/os/arp.hpp"
-#include "mesh/os/observe.hpp"
 #include "mesh/os/try_paths.hpp"
 #include "mesh/routing/routes.hpp"
 
@@ -19,19 +16,20 @@ constexpr auto kPatience = 2s;
 
 class Trials {
  public:
-  explicit Trials(const HostPlan& plan)
-      : plan_(plan), network_(observe_network(WhichRoutes::Meshd)) {
+  Trials(const System& system, const HostPlan& plan)
+      : system_(system), plan_(plan), network_(system.kernel.observe(WhichRoutes::Meshd)) {
     for (const Attachment& cable : attachments(plan)) add_cable(cable);
     if (plan.mesh.routing == Routing::None) return;
     for (std::size_t host = 0; host < plan.mesh.hosts.size(); ++host) {
       if (host != plan.self && plan.mesh.hosts[host].managed()) add_route(plan.mesh.hosts[host]);
     }
-    const Drained drained = drained_in(plan.mesh, read_drains(this_system().disk));
+    const Drained drained = drained_in(plan.mesh, read_drains(system.disk));
     for (const Transit& transit : transits(plan, drained)) add_transit(transit);
   }
 
   std::vector<Trial> run() && {
-    const std::vector<Reach> reaches = try_paths(*open_waiting_socket(), paths_, kPatience);
+    const std::vector<Reach> reaches =
+        try_paths(*system_.kernel.open_waiting_socket(), paths_, kPatience);
     for (std::size_t i = 0; i < reaches.size(); ++i) trials_[i].reach = reaches[i];
     ask_silent_neighbours_by_arp();
     trials_.insert(trials_.end(), off_the_mesh_.begin(), off_the_mesh_.end());
@@ -58,7 +56,7 @@ class Trials {
   }
 
   void add_route(const Host& to) {
-    const auto route = route_to(*to.address);
+    const auto route = system_.kernel.route_to(*to.address);
     const Interface* interface = route ? network_.interface(route->interface_index) : nullptr;
     if (interface && route->source && link_ids_.contains(interface->index)) {
       const int mtu = route->mtu > 0 ? std::min(route->mtu, interface->mtu) : interface->mtu;
@@ -104,15 +102,18 @@ class Trials {
     for (std::size_t i = 0; i < trials_.size(); ++i) {
       Reach& reach = trials_[i].reach;
       if (trials_[i].path != Trial::Path::Cable || reach.small) continue;
-      const auto ask = [&] { return probe_by_arp(paths_[i].interface_index, paths_[i].address); };
+      const auto ask = [&] {
+        return system_.kernel.probe_by_arp(paths_[i].interface_index, paths_[i].address);
+      };
       ask();  // An old answer does not count.
       for (int tries = 0; tries < kTries && !reach.arp; ++tries) {
-        std::this_thread::sleep_for(100ms);
+        system_.clock.sleep(100ms);
         reach.arp = ask();
       }
     }
   }
 
+  const System& system_;
   const HostPlan& plan_;
   const Network network_;
   std::map<int, int> link_ids_;      // By interface index.
@@ -124,6 +125,8 @@ class Trials {
 
 }  // namespace
 
-std::vector<Trial> try_traffic(const HostPlan& plan) { return Trials{plan}.run(); }
+std::vector<Trial> try_traffic(const System& system, const HostPlan& plan) {
+  return Trials{system, plan}.run();
+}
 
 }  // namespace mesh

@@ -3,7 +3,7 @@
 #include <fmt/format.h>
 
 #include "mesh/base/text.hpp"
-#include "mesh/host/survey.hpp"
+#include "mesh/host/platform.hpp"
 #include "mesh/meshctl/apply/guards.hpp"
 #include "mesh/meshctl/console.hpp"
 #include "mesh/meshctl/json_output.hpp"
@@ -47,28 +47,29 @@ void destroy(const Plan& plan, const ApplyOptions& options, Result& result) {
   check(plan, fleet.lock_and_survey(kWithUses), options, result);
   Result rehearsal;
   fleet.require_each([&](std::size_t host, Session& session) {
-    destroy_host(options.dry_run ? result : rehearsal, plan.hosts[host].name, session, true);
+    destroy_host(this_workstation(), options.dry_run ? result : rehearsal, plan.hosts[host].name,
+                 session, true);
   });
   if (options.dry_run) return;
-  show_warnings(result);
+  show_warnings(this_workstation(), result);
   // This machine goes last, since its copy of the topology may be the one to repeat this with.
   for (const bool is_here : {false, true}) {
     fleet.require_each([&](std::size_t host, Session& session) {
-      if (session.route().destination.empty() != is_here) return;
-      destroy_host(result, plan.hosts[host].name, session, false);
+      if (fleet.is_this_machine(host) != is_here) return;
+      destroy_host(this_workstation(), result, plan.hosts[host].name, session, false);
     });
   }
 }
 
 // Needs neither a file nor a plan that can be read.
 void destroy_this_host(const ApplyOptions& options, Result& result) {
-  Session session{route_to_self(Purpose::Change)};
-  session.ask(request::Lock{});
+  const auto session = this_workstation().open_session({.purpose = Purpose::Change});
+  session->ask(request::Lock{});
   std::vector<std::string> problems;
-  weigh_uses(this_host_name(), session.ask(kWithUses).facts.uses, options, result, problems);
+  weigh_uses(this_host_name(), session->ask(kWithUses).facts.uses, options, result, problems);
   refuse_if_any(std::move(problems));
-  show_warnings(result);
-  destroy_host(result, this_host_name(), session, options.dry_run);
+  show_warnings(this_workstation(), result);
+  destroy_host(this_workstation(), result, this_host_name(), *session, options.dry_run);
 }
 
 std::string destroy_text(const Result& result, bool dry_run) {
@@ -92,10 +93,11 @@ void name_uses(Result& result, const std::string& host, const Uses& uses) {
   record(result, host, outcome);
 }
 
-void destroy_host(Result& result, const std::string& host, Session& session, bool dry_run) {
+void destroy_host(Workstation& here, Result& result, const std::string& host, Session& session,
+                  bool dry_run) {
   const reply::Done done = session.ask(request::Destroy{.dry_run = dry_run});
   record(result, host, done.outcome);
-  if (!dry_run && !done.outcome.changes.empty()) show_progress(host + ": is off the mesh");
+  if (!dry_run && !done.outcome.changes.empty()) here.say(host + ": is off the mesh");
 }
 
 ExitStatus run_destroy(const Arguments& arguments) {

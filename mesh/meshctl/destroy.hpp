@@ -11,6 +11,7 @@ namespace mesh {
 void name_uses(Result& result, const std::string& host, const Uses& uses);
 
 // The session holds the host's lock.
-void destroy_host(Result& result, const std::string& host, Session& session, bool dry_run);
+void destroy_host(Workstation& here, Result& result, const std::string& host, Session& session,
+                  bool dry_run);
 
 }  // namespace mesh

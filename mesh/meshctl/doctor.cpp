@@ -9,7 +9,7 @@
 #include "mesh/base/paths.hpp"
 #include "mesh/base/text.hpp"
 #include "mesh/health/wording.hpp"
-#include "mesh/host/survey.hpp"
+#include "mesh/host/platform.hpp"
 #include "mesh/meshctl/console.hpp"
 #include "mesh/meshctl/json_output.hpp"
 #include "mesh/meshctl/ssh/fleet.hpp"

@@ -7,7 +7,7 @@
 #include "mesh/base/error.hpp"
 #include "mesh/base/suggest.hpp"
 #include "mesh/base/text.hpp"
-#include "mesh/host/agent.hpp"
+#include "mesh/host/serve.hpp"
 #include "mesh/media/modules.hpp"
 #include "mesh/meshctl/console.hpp"
 #include "mesh/meshctl/verbs.hpp"

@@ -160,7 +160,7 @@ std::string write_metrics(const HostFacts& facts, const std::map<PortId, ErrorCo
 }
 
 ExitStatus run_metrics(const Arguments&) {
-  const HostFacts facts = try_and_survey_host();
+  const HostFacts facts = try_and_survey_host(this_system(), *this_platform());
   std::map<PortId, ErrorCounters> counters;
   for (const Port& port : facts.ports) {
     if (port.infiniband || port.ethernet) counters[port.id()] = read_error_counters(port);

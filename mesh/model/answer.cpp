@@ -6,7 +6,7 @@ Drains latest_drains(const HostAnswers& answers) {
   Drains latest;
   for (const HostAnswer& answer : answers) {
     const auto& facts = answer.facts;
-    if (facts && facts->drains && facts->drains->serial > latest.serial) latest = *facts->drains;
+    if (facts && facts->drains.serial > latest.serial) latest = facts->drains;
   }
   return latest;
 }

@@ -50,22 +50,6 @@ struct OtherManager {
   bool is_bond = false;  // Or a bridge, or any other interface that it is part of.
 };
 
-// This and the next are trials as meshctl 0.1 reads them.
-struct LinkProbe {
-  int link_id = 0;
-  bool arp = false;
-  bool echo = false;
-  bool full_echo = false;
-  bool tcp = false;
-  bool host_echo = false;  // At its host address; true where it has none to try.
-};
-
-struct TransitProbe {
-  int first_link_id = 0;
-  int second_link_id = 0;
-  bool echo = false;
-};
-
 struct Firewall {
   bool filters_input = false;
   bool drops_forwarded = false;  // By a chain's policy; a rule may still let the mesh pass.
@@ -100,8 +84,6 @@ struct Evidence {
   std::vector<ForeignAddress> addresses;
   std::vector<ForeignAddress> routes;  // The destinations of others' routes.
   Firewall firewall;
-  std::vector<LinkProbe> links;
-  std::vector<TransitProbe> transits;
   std::vector<std::string> units_not_enabled;  // These three would tell at the next boot.
   std::vector<std::string> files_missing;
   std::vector<std::string> idle_rivals;

@@ -28,6 +28,7 @@ struct LinkReport {
   std::optional<double> loss;          // The share of the latest probes, there and back.
   std::optional<std::int64_t> since;   // When it last failed, fell sick or recovered; Unix time.
   int flaps = 0;                       // Times that it failed or fell sick in the last hour.
+  bool held = false;                   // This end keeps traffic off it, for an `apply`.
 
   bool operator==(const LinkReport&) const = default;
 };
@@ -38,6 +39,8 @@ struct MeshdReport {
   // What it has yet to put right, each with its cause. Empty once the host matches the plan.
   std::vector<std::string> problems;
   int drains_serial = 0;  // Of the drains that it is following.
+  // This host and all its neighbours that speak have the routes of the latest state in place.
+  bool settled = false;
 
   const LinkReport* link(int id) const {
     const auto found = std::ranges::find(links, id, &LinkReport::id);

@@ -64,6 +64,7 @@ class Linux : public Kernel {
   std::optional<Interface> observe_interface(int index) override {
     return mesh::observe_interface(index);
   }
+  std::optional<Route> route_to(Ipv4 address) override { return mesh::route_to(address); }
   bool has_changed() override { return (events_ ? *events_ : events_.emplace()).any(); }
   void change(const NetworkChange& change, const Network& network) override {
     make_change(change, network);
@@ -71,6 +72,9 @@ class Linux : public Kernel {
   bool probe_by_arp(int index, Ipv4 far) override { return mesh::probe_by_arp(index, far); }
   void forget_stale_arp(int index, Ipv4 far) override { mesh::forget_stale_arp(index, far); }
   std::unique_ptr<ProbeSocket> open_probe_socket() override { return mesh::open_probe_socket(); }
+  std::unique_ptr<WaitingSocket> open_waiting_socket() override {
+    return mesh::open_waiting_socket();
+  }
 
   std::optional<NetworkEvents> events_;
 };

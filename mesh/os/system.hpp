@@ -60,11 +60,13 @@ struct Kernel {
   virtual ~Kernel() = default;
   virtual Network observe(WhichRoutes which) = 0;
   virtual std::optional<Interface> observe_interface(int index) = 0;
+  virtual std::optional<Route> route_to(Ipv4 address) = 0;
   virtual bool has_changed() = 0;
   virtual void change(const NetworkChange& change, const Network& network) = 0;
   virtual bool probe_by_arp(int interface_index, Ipv4 neighbour) = 0;
   virtual void forget_stale_arp(int interface_index, Ipv4 neighbour) = 0;
   virtual std::unique_ptr<ProbeSocket> open_probe_socket() = 0;
+  virtual std::unique_ptr<WaitingSocket> open_waiting_socket() = 0;
 };
 
 using Run = std::function<std::vector<std::string>(const Command&)>;  // As run_command.

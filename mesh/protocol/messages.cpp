@@ -34,7 +34,7 @@ struct nlohmann::adl_serializer<mesh::Happening>
 
 namespace mesh {
 
-#define IBMESH_FIELDS NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT
+#define IBMESH_FIELDS NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE
 #define IBMESH_NO_FIELDS(Type)                                          \
   static void to_json(json& out, const Type&) { out = json::object(); } \
   static void from_json(const json&, Type&) {}  // NOLINT(bugprone-macro-parentheses): a type.
@@ -52,22 +52,8 @@ IBMESH_FIELDS(SmReport, role, reason, failovers)
 IBMESH_FIELDS(Heard, token, broadcasts, link_locals)
 IBMESH_FIELDS(EthernetFacts, id, mac, up, max_mtu, speed, supported_speeds, answers_any_arp, duty,
               token, heard)
-
-// Format 1 calls a port's interface "ipoib".
-struct PortAsSent : Port {
-  std::optional<PortInterface> ipoib;
-};
-IBMESH_FIELDS(PortAsSent, device, number, pci_address, virtual_function, infiniband, guid, state,
-              rate, ipoib, mesh_sm, near, far, ethernet)
-
-static void to_json(json& out, const Port& port) { out = PortAsSent{port, port.interface}; }
-static void from_json(const json& in, Port& port) {
-  const auto sent = in.get<PortAsSent>();
-  port = static_cast<const Port&>(sent);
-  port.interface = sent.ipoib;
-  if (!port.interface) port.ethernet.reset();
-}
-
+IBMESH_FIELDS(Port, device, number, pci_address, virtual_function, infiniband, guid, state, rate,
+              interface, mesh_sm, near, far, ethernet)
 NLOHMANN_JSON_SERIALIZE_ENUM(Trial::Path, {{Trial::Path::Cable, "cable"},
                                            {Trial::Path::Route, "route"},
                                            {Trial::Path::Transit, "transit"}})
@@ -78,7 +64,7 @@ IBMESH_FIELDS(Connections, peer, port, count)
 IBMESH_FIELDS(Uses, mounts, connections)
 IBMESH_FIELDS(HostFacts, version, host_name, ports, plan, plan_problem, meshd, meshd_follows_plan,
               egress, ssh_addresses, bird_is_stopped, trials, uses, plan_is_damaged, damaged_files,
-              can_steer, is_pinned, unpinned_links, knows_ethernet, drains, unforwarded)
+              is_pinned, unpinned_links, drains, unforwarded)
 IBMESH_FIELDS(Card, address, family, driver, has_device, has_provider, lanes, max_lanes,
               gigatransfers, max_gigatransfers, virtual_functions)
 IBMESH_FIELDS(SmHolder, pid, program, unit)
@@ -86,15 +72,13 @@ IBMESH_FIELDS(PortEvidence, device, number, disabled, has_umad, has_uverbs, is_s
               gid_prefix, errors_before, errors_after, sm_holder, sa_problem, forbids_sm,
               ethernet_interface)
 IBMESH_FIELDS(OtherManager, interface, name, file, sets_addresses, is_bond)
-IBMESH_FIELDS(LinkProbe, link_id, arp, echo, full_echo, tcp, host_echo)
-IBMESH_FIELDS(TransitProbe, first_link_id, second_link_id, echo)
 IBMESH_FIELDS(Firewall, is_partly_read, filters_input, drops_forwarded, docker, ufw, firewalld,
               drops_out_of_window)
 IBMESH_FIELDS(BadDevice, path, major_number, minor_number, is_missing)
 IBMESH_FIELDS(Evidence, distribution, root, uverbs_loaded, memlock_limited, cards, ports,
-              nvme_rdma_listeners, managers, addresses, routes, firewall, links, transits,
-              units_not_enabled, files_missing, idle_rivals, unchecked, lacks_rdma_cm,
-              lacks_providers, kernel, bad_devices)
+              nvme_rdma_listeners, managers, addresses, routes, firewall, units_not_enabled,
+              files_missing, idle_rivals, unchecked, lacks_rdma_cm, lacks_providers, kernel,
+              bad_devices)
 IBMESH_FIELDS(Outcome, changes, problems, warnings, displaced)
 IBMESH_FIELDS(Pin, addresses, link_id, mtu, networks)
 IBMESH_FIELDS(Spell, kind, link_id, start, end, count, length, is_mixed)
@@ -117,13 +101,12 @@ IBMESH_NO_FIELDS(Hello)
 IBMESH_FIELDS(Survey, load_modules, try_traffic, list_uses, list_routes, with_ethernet)
 IBMESH_FIELDS(Listen, round, ports, every_port, wake)
 IBMESH_NO_FIELDS(Call)
-IBMESH_FIELDS(Examine, try_traffic, with_ethernet)
+IBMESH_FIELDS(Examine, with_ethernet)
 IBMESH_NO_FIELDS(Lock)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Commit, plan, take_over, dry_run)
+IBMESH_FIELDS(Commit, plan, take_over, dry_run)
 IBMESH_FIELDS(Steer, pins, released, releases_all)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(SetDrains, drains)
+IBMESH_FIELDS(SetDrains, drains)
 IBMESH_NO_FIELDS(Renumber)
-IBMESH_FIELDS(Prove, link_ids, host_ids, detours)
 IBMESH_FIELDS(Destroy, dry_run)
 IBMESH_FIELDS(Recall, since)
 IBMESH_NO_FIELDS(Equip)
@@ -134,13 +117,13 @@ IBMESH_NO_FIELDS(EndTest)
 namespace {
 
 constexpr std::string_view kMark = "ibmesh";
-constexpr int kMessageFormat = 1;
+constexpr int kMessageFormat = 2;
 constexpr int kMaxDepth = 16;
 constexpr const char* kUpgrade = "install the same version of ibmesh everywhere";
 
-std::string encode(const auto& message) {
+std::string encode(const auto& message, int format = kMessageFormat) {
   // A node's description need not be UTF-8.
-  return fmt::format("{} {} {} {}\n", kMark, kMessageFormat, message.kKind,
+  return fmt::format("{} {} {} {}\n", kMark, format, message.kKind,
                      dump_json(json(message), -1, false, json::error_handler_t::replace));
 }
 
@@ -174,12 +157,17 @@ Message decode_kind(std::string_view kind, const json& body) {
   }
 }
 
+// Takes the first two words.
+std::optional<int> take_format(std::string_view& line) {
+  return take_word(line) == kMark ? parse_number<int>(take_word(line)) : std::nullopt;
+}
+
 template <typename Message>
 Message decode(std::string_view line) {
-  take_word(line);
-  const auto format = parse_number<int>(take_word(line));
-  if (!format || *format > kMessageFormat) {
-    throw Error("a message is in the format of a newer ibmesh", kUpgrade);
+  if (take_format(line) != kMessageFormat) {
+    throw OtherRelease(
+        "it runs another release of ibmesh than this meshctl",
+        fmt::format("{}, and until then run commands on each host with --local", kUpgrade));
   }
   const std::string_view kind = take_word(line);
   try {
@@ -191,9 +179,7 @@ Message decode(std::string_view line) {
 
 }  // namespace
 
-bool is_message(std::string_view line) {
-  return take_word(line) == kMark && parse_number<int>(take_word(line));
-}
+bool is_message(std::string_view line) { return take_format(line).has_value(); }
 
 std::string encode_request(const Request& request) {
   return std::visit([](const auto& message) { return encode(message); }, request);
@@ -204,6 +190,22 @@ std::string encode_reply(const Reply& reply) {
 }
 
 Request decode_request(std::string_view line) { return decode<Request>(line); }
-Reply decode_reply(std::string_view line) { return decode<Reply>(line); }
+
+Reply decode_reply(std::string_view line) {
+  auto reply = decode<Reply>(line);
+  const auto lacks_interface = [](const Port& port) { return port.ethernet && !port.interface; };
+  const auto* const survey = std::get_if<reply::Facts>(&reply);
+  if (survey && std::ranges::any_of(survey->facts.ports, lacks_interface)) {
+    throw Error("a message is malformed (an Ethernet port has no interface)", kUpgrade);
+  }
+  return reply;
+}
+
+std::string answer_line(std::string_view line,
+                        const std::function<Reply(const Request&)>& answer) try {
+  return encode_reply(answer(decode_request(line)));
+} catch (const std::exception& error) {
+  return encode(reply::Failure{error.what()}, take_format(line).value_or(kMessageFormat));
+}
 
 }  // namespace mesh

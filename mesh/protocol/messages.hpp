@@ -1,12 +1,15 @@
 // What meshctl asks of the agent on each host, and the replies. Each message is one line:
 //   ibmesh <format> <kind> <JSON>
+// Both ends must speak the same format, so any change to a message raises its number.
 #pragma once
 
+#include <functional>
 #include <string>
 #include <string_view>
 #include <variant>
 #include <vector>
 
+#include "mesh/base/error.hpp"
 #include "mesh/model/evidence.hpp"
 #include "mesh/model/facts.hpp"
 #include "mesh/model/history.hpp"
@@ -97,7 +100,6 @@ struct Call {
 struct Examine {
   static constexpr std::string_view kKind = "examine";
   using Reply = reply::Examined;
-  bool try_traffic = true;  // As meshctl 0.1 expects; later ones have the survey do it.
   bool with_ethernet = false;
 };
 
@@ -116,7 +118,6 @@ struct Commit {
   bool dry_run = true;
 };
 
-// Only for a host whose facts say that it can.
 struct Steer {
   static constexpr std::string_view kKind = "steer";
   using Reply = reply::Done;
@@ -135,16 +136,6 @@ struct SetDrains {
 struct Renumber {
   static constexpr std::string_view kKind = "renumber";
   using Reply = reply::Done;
-};
-
-// Only meshctl 0.1 asks this: it tries the traffic of the stored plan. A detour that fails is a
-// warning.
-struct Prove {
-  static constexpr std::string_view kKind = "prove";
-  using Reply = reply::Done;
-  std::vector<int> link_ids;
-  std::vector<int> host_ids;
-  bool detours = false;
 };
 
 struct Destroy {
@@ -181,9 +172,9 @@ struct EndTest {
 }  // namespace request
 
 using Request = std::variant<request::Hello, request::Survey, request::Examine, request::Lock,
-                             request::Commit, request::Steer, request::Renumber, request::Prove,
-                             request::Destroy, request::Listen, request::Call, request::SetDrains,
-                             request::Recall, request::Equip, request::StartTest, request::EndTest>;
+                             request::Commit, request::Steer, request::Renumber, request::Destroy,
+                             request::Listen, request::Call, request::SetDrains, request::Recall,
+                             request::Equip, request::StartTest, request::EndTest>;
 using Reply = std::variant<reply::Failure, reply::Facts, reply::Examined, reply::Done,
                            reply::History, reply::Equipment, reply::Measured>;
 
@@ -193,9 +184,19 @@ bool is_message(std::string_view line);
 std::string encode_request(const Request& request);
 std::string encode_reply(const Reply& reply);
 
+// The other end speaks another format.
+class OtherRelease : public Error {
+ public:
+  using Error::Error;
+};
+
 // These throw Error. The other side is not trusted: all its text comes out printable, and a plan is
-// validated. Missing keys take their defaults and unknown ones are ignored, so versions can mix.
+// validated.
 Request decode_request(std::string_view line);
 Reply decode_reply(std::string_view line);
+
+// The line that answers a request's line. One that cannot be read is answered with a failure in
+// its own format, since that one kind of message is the same in all.
+std::string answer_line(std::string_view line, const std::function<Reply(const Request&)>& answer);
 
 }  // namespace mesh

@@ -1,4 +1,5 @@
-// meshctl apply.
+#include "mesh/meshctl/apply/apply.hpp"
+
 #include <fmt/format.h>
 
 #include <algorithm>
@@ -29,29 +30,29 @@ std::string count_ports(const std::vector<Port>& ports) {
          count_of(ethernet, "Ethernet port");
 }
 
-void announce_hosts(const Plan& plan, const HostAnswers& answers) {
+void announce_hosts(Workstation& here, const Plan& plan, const HostAnswers& answers) {
   for (std::size_t host = 0; host < answers.size(); ++host) {
     const auto& facts = answers[host].facts;
     if (!facts) continue;
-    show_progress(fmt::format("{}: found ibmesh {}{}", plan.hosts[host].name, facts->version,
-                              count_ports(facts->ports)));
+    here.say(fmt::format("{}: found ibmesh {}{}", plan.hosts[host].name, facts->version,
+                         count_ports(facts->ports)));
   }
 }
 
-// Locks and surveys every host, decides, has each rehearse, commits, and proves that it answers.
-void apply(const Plan& plan, ApplyOptions& options, Result& result) {
-  Fleet fleet{plan, options.scope, Purpose::Change};
+void carry_out(Workstation& here, const Plan& plan, ApplyOptions options, Result& result) {
+  Fleet fleet{plan, options.scope, Purpose::Change, here};
   result.warnings = fleet.leave_out_drained();
   // From here on, a host that is left out is as if --limit had not named it.
   if (!result.warnings.empty()) options.scope.limit = fleet.names();
+  result.is_partial = options.scope.local || !options.scope.limit.empty();
   const HostAnswers answers =
       fleet.lock_and_survey({.load_modules = true, .with_ethernet = has_ethernet(plan)});
-  announce_hosts(plan, answers);
+  announce_hosts(here, plan, answers);
 
   const Decision decision = decide(plan, answers, options);
   std::ranges::copy(decision.warnings, std::back_inserter(result.warnings));
   result.unmanaged_settings = unmanaged_settings(plan, decision.wiring);
-  Departure departure{options.scope.local ? std::vector<Host>{} : decision.leaving, result};
+  Departure departure{here, options.scope.local ? std::vector<Host>{} : decision.leaving, result};
 
   const std::string topology_digest = digest(write_topology(plan));
   const auto commit = [&](std::size_t host, bool dry_run) {
@@ -64,7 +65,7 @@ void apply(const Plan& plan, ApplyOptions& options, Result& result) {
     record(rehearsal, plan.hosts[host].name, session.ask(commit(host, true)).outcome);
   });
   std::ranges::move(rehearsal.warnings, std::back_inserter(result.warnings));
-  show_warnings(result);
+  show_warnings(here, result);
   const std::set<std::size_t> behind = hosts_behind(answers, decision.drains);
   if (options.dry_run) {
     result.changes = rehearsal.changes;
@@ -74,7 +75,7 @@ void apply(const Plan& plan, ApplyOptions& options, Result& result) {
     departure.destroy(true);
     return;
   }
-  std::ranges::for_each(rehearsal.displaced, show_progress);
+  for (const std::string& line : rehearsal.displaced) here.say(line);
   if (decision.is_steered) {
     pin_traffic(fleet, plan, decision.wiring, decision.lasting_links,
                 drained_in(plan, decision.drains));
@@ -89,7 +90,7 @@ void apply(const Plan& plan, ApplyOptions& options, Result& result) {
     if (!rehearsal.changes.contains(name)) return;
     const reply::Done done = session.ask(commit(host, false));
     record(result, name, done.outcome);
-    show_progress(
+    here.say(
         fmt::format("{}: made {}", name, count_of(std::ssize(done.outcome.changes), "change")));
   });
   spread_drains(fleet, plan, behind, decision.drains, result);
@@ -100,8 +101,7 @@ void apply(const Plan& plan, ApplyOptions& options, Result& result) {
 std::string apply_text(const Plan& plan, const ApplyOptions& options, const Result& result) {
   std::string text;
   if (result.status) {
-    const bool partial = options.scope.local || !options.scope.limit.empty();
-    text += '\n' + status_table(plan, *result.status, partial, use_colour()) + '\n';
+    text += '\n' + status_table(plan, *result.status, result.is_partial, use_colour()) + '\n';
   }
   if (!result.problems.empty()) {
     if (result.is_verified) {
@@ -112,8 +112,7 @@ std::string apply_text(const Plan& plan, const ApplyOptions& options, const Resu
   }
   for (const auto& line : result.unmanaged_settings) text += line + '\n';
   if (!options.dry_run) {
-    const bool whole = result.status->healthy && result.status->tested && !options.scope.local &&
-                       options.scope.limit.empty();
+    const bool whole = result.status->healthy && result.status->tested && !result.is_partial;
     return text + changes_made(result, "Changed") + (whole ? " The mesh answers.\n" : "\n");
   }
   return text + changes_foreseen(result);
@@ -121,11 +120,15 @@ std::string apply_text(const Plan& plan, const ApplyOptions& options, const Resu
 
 }  // namespace
 
+Result apply_plan(Workstation& here, const Plan& plan, const ApplyOptions& options) {
+  return gather([&](Result& result) { carry_out(here, plan, options, result); });
+}
+
 ExitStatus run_apply(const Arguments& arguments) {
   const Plan plan = load_plan_to_apply(arguments.file);
   ApplyOptions options = arguments.options;
   options.file = file_in_use(arguments.file);
-  const Result result = gather([&](Result& so_far) { apply(plan, options, so_far); });
+  const Result result = apply_plan(this_workstation(), plan, options);
   return report(result, arguments.json ? result_json(result) : apply_text(plan, options, result));
 }
 

@@ -5,8 +5,8 @@
 
 namespace mesh {
 
-Departure::Departure(std::vector<Host> hosts, Result& result)
-    : plan_{.hosts = std::move(hosts)}, fleet_(plan_, {}, Purpose::Change), result_(result) {
+Departure::Departure(Workstation& here, std::vector<Host> hosts, Result& result)
+    : plan_{.hosts = std::move(hosts)}, fleet_(plan_, {}, Purpose::Change, here), result_(result) {
   const auto failures = fleet_.for_each([&](std::size_t host, Session& session) {
     const std::string& name = plan_.hosts[host].name;
     try {
@@ -29,7 +29,8 @@ Departure::Departure(std::vector<Host> hosts, Result& result)
 
 void Departure::destroy(bool dry_run) {
   note_failures(fleet_.for_each([&](std::size_t host, Session& session) {
-    if (answers_[host].facts) destroy_host(result_, plan_.hosts[host].name, session, dry_run);
+    if (answers_[host].facts)
+      destroy_host(fleet_.workstation(), result_, plan_.hosts[host].name, session, dry_run);
   }));
 }
 

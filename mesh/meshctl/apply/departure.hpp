@@ -9,7 +9,7 @@ namespace mesh {
 class Departure {
  public:
   // Locks and surveys them. Throws Refusal if one is reached over the mesh itself.
-  Departure(std::vector<Host> hosts, Result& result);
+  Departure(Workstation& here, std::vector<Host> hosts, Result& result);
 
   void destroy(bool dry_run);
 

@@ -41,14 +41,14 @@ Result gather(const std::function<void(Result&)>& command) {
   return result;
 }
 
-void show_warnings(Result& result) {
+void show_warnings(Workstation& here, Result& result) {
   for (; result.warnings_shown < result.warnings.size(); ++result.warnings_shown) {
-    print_lines("warning", {result.warnings[result.warnings_shown]});
+    here.say("warning: " + printable(result.warnings[result.warnings_shown]));
   }
 }
 
 ExitStatus report(Result result, const std::string& output) {
-  show_warnings(result);
+  show_warnings(this_workstation(), result);
   print_lines("error", result.problems);
   print_result(output);
   return result.problems.empty() ? kDone : kFailed;

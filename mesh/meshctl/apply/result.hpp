@@ -1,6 +1,5 @@
 #pragma once
 
-#include <cstdio>
 #include <functional>
 #include <map>
 #include <optional>
@@ -8,6 +7,7 @@
 #include <vector>
 
 #include "mesh/health/judge.hpp"
+#include "mesh/meshctl/ssh/workstation.hpp"
 #include "mesh/meshctl/verbs.hpp"
 #include "mesh/model/outcome.hpp"
 
@@ -23,17 +23,15 @@ struct Result {
   std::optional<Judgement> status;
   std::vector<std::string> displaced;
   bool is_verified = false;
+  bool is_partial = false;  // Some of the mesh's hosts took no part.
   std::size_t warnings_shown = 0;
 };
-
-// One call for the line, so that threads do not mix theirs.
-inline void show_progress(const std::string& line) { std::fputs((line + '\n').c_str(), stderr); }
 
 // Notes what a host did, or would do, and throws what it refused. Safe to call from any thread.
 void record(Result& result, const std::string& host, const Outcome& outcome);
 
 // Prints the warnings so far, so that they come before the change that they are about.
-void show_warnings(Result& result);
+void show_warnings(Workstation& here, Result& result);
 
 // A failure is part of the result, so that what was done before it is reported too.
 Result gather(const std::function<void(Result&)>& command);

@@ -1,7 +1,5 @@
 #include "mesh/meshctl/apply/steering.hpp"
 
-#include <thread>
-
 #include "mesh/meshctl/apply/rounds.hpp"
 
 namespace mesh {
@@ -28,10 +26,11 @@ void pin_traffic(Fleet& fleet, const Plan& plan, const std::vector<Wiring>& wiri
 }
 
 bool release_traffic(Fleet& fleet, const Plan& plan, const Drained& drained) {
-  const Deadline deadline = deadline_in(plan.routing == Routing::Bird ? kOspfPatience : 0s);
+  Clock& clock = fleet.workstation().clock();
+  const Deadline deadline = clock.now() + (plan.routing == Routing::Bird ? kOspfPatience : 0s);
   HostAnswers answers = fleet.survey({.list_routes = true});
-  while (!has_passed(deadline) && !routes_have_settled(plan, answers, drained)) {
-    std::this_thread::sleep_for(kOspfPoll);
+  while (clock.now() < deadline && !routes_have_settled(plan, answers, drained)) {
+    clock.sleep(kOspfPoll);
     answers = fleet.survey({.list_routes = true});
   }
   play(fleet, releasing_rounds(plan, answers, drained));

@@ -69,7 +69,6 @@ class Forecast {
       if (next.hosts[next_.self].managed() && !facts && !drained.hosts.contains(next_.self)) {
         all_were_asked_ = false;
       }
-      if (facts && !facts->can_steer) all_can_steer_ = false;
       if (facts && facts->plan) add_host(*facts, *facts->plan);
     }
   }
@@ -82,13 +81,13 @@ class Forecast {
       result.lasting.push_back(link);
       joined_throughout.join(ends[0], ends[1]);
     }
-    const bool can_steer = all_were_asked_ && all_can_steer_;
+    const bool can_steer = all_were_asked_;
     result.is_steered = routes_change_ && is_routed_ && can_steer;
     if (is_routed_ && all_were_asked_) add_partings(joined_throughout, result.warnings);
     if (is_routed_ && disturbs_ && !can_steer) {
       result.warnings.emplace_back(
           "traffic may pause, since it can be steered round the change only if every host takes "
-          "part, with this version of ibmesh");
+          "part");
     }
     return result;
   }
@@ -147,7 +146,6 @@ class Forecast {
   HostPlan next_;  // Its `self` goes from host to host.
   bool is_routed_;
   bool all_were_asked_ = true;
-  bool all_can_steer_ = true;
   bool routes_change_ = false;
   bool disturbs_ = false;
   std::vector<std::string> staying_;

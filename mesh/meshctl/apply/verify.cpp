@@ -4,7 +4,6 @@
 
 #include <algorithm>
 #include <set>
-#include <thread>
 
 #include "mesh/health/wording.hpp"
 #include "mesh/meshctl/apply/expect.hpp"
@@ -18,12 +17,13 @@ using namespace std::chrono_literals;
 constexpr auto kPause = 250ms;
 constexpr auto kHope = 5s;
 
-void announce_links(const Plan& plan, const Judgement& status, std::set<std::size_t>& announced) {
+void announce_links(Workstation& here, const Plan& plan, const Judgement& status,
+                    std::set<std::size_t>& announced) {
   for (std::size_t i = 0; i < plan.links.size(); ++i) {
     if (status.links[i].state != LinkState::Up || !announced.insert(i).second) continue;
     const Link& link = plan.links[i];
-    show_progress(fmt::format("link {}: {} - {} is up", link.id, to_string(plan, link.ends[0]),
-                              to_string(plan, link.ends[1])));
+    here.say(fmt::format("link {}: {} - {} is up", link.id, to_string(plan, link.ends[0]),
+                         to_string(plan, link.ends[1])));
   }
 }
 
@@ -59,25 +59,25 @@ class Watch {
 
   // Returns what is still only hoped for.
   std::vector<std::string> await(bool try_traffic) {
-    const Deadline end_of_hope = std::min(deadline_, deadline_in(kHope));
+    const Deadline end_of_hope = std::min(deadline_, clock_.now() + kHope);
     while (true) {
       const Judgement& status = result_.status.emplace(
           judge(plan_, fleet_.survey({.try_traffic = try_traffic}), options_.file));
-      announce_links(plan_, status, announced_);
+      announce_links(fleet_.workstation(), plan_, status, announced_);
       Shortfall missing = shortfall(plan_, expectations_, status, options_.renumber);
-      if (has_passed(deadline_)) refuse_if_any(missing.required);
-      const bool is_over = !try_traffic || missing.hoped.empty() || has_passed(end_of_hope);
+      if (clock_.now() >= deadline_) refuse_if_any(missing.required);
+      const bool is_over = !try_traffic || missing.hoped.empty() || clock_.now() >= end_of_hope;
       if (missing.required.empty() && is_over) return std::move(missing.hoped);
       if (options_.renumber) renumber(fleet_, plan_, status, result_);
-      std::this_thread::sleep_for(kPause);
+      clock_.sleep(kPause);
     }
   }
 
   // That time does not count towards the timeout.
   void pause_for(const auto& other_work) {
-    const Deadline start = Deadline::clock::now();
+    const Deadline start = clock_.now();
     other_work();
-    deadline_ += Deadline::clock::now() - start;
+    deadline_ += clock_.now() - start;
   }
 
  private:
@@ -86,7 +86,8 @@ class Watch {
   const std::vector<Expectation>& expectations_;
   const ApplyOptions& options_;
   Result& result_;
-  Deadline deadline_ = deadline_in(options_.timeout);
+  Clock& clock_ = fleet_.workstation().clock();
+  Deadline deadline_ = clock_.now() + options_.timeout;
   std::set<std::size_t> announced_;
 };
 

@@ -178,12 +178,7 @@ std::vector<AskedHost> ask_hosts(const Plan& listed, const std::optional<Plan>& 
   if (!with_ethernet && !has_ethernet(known_mesh(hosts))) return hosts;
 
   const std::uint64_t round = random_token();
-  fleet.require_each([&](std::size_t host, Session& session) {
-    if (!hosts[host].facts.knows_ethernet) {
-      throw Error("its ibmesh knows no Ethernet links", "upgrade ibmesh there");
-    }
-    session.ask(request::Lock{});
-  });
+  fleet.require_each([](std::size_t, Session& session) { session.ask(request::Lock{}); });
   fleet.require_each([&](std::size_t host, Session& session) {
     session.ask(request::Listen{
         .round = round,

@@ -28,9 +28,7 @@ void require_hosts_in_step(const Plan& plan, const HostAnswers& answers) {
       problems.push_back(fmt::format("{}: {}", plan.hosts[host].name, problem));
     };
     if (!facts) continue;
-    if (!facts->drains) {
-      refuse("its ibmesh cannot drain; install the same version everywhere");
-    } else if (!facts->plan || facts->plan->mesh != plan) {
+    if (!facts->plan || facts->plan->mesh != plan) {
       refuse("it does not hold this topology; run `meshctl apply` first");
     } else if (!facts->meshd) {
       refuse("meshd is not running; run `systemctl start meshd` there");

@@ -1,15 +1,14 @@
-// meshctl drain and meshctl undrain.
+#include "mesh/meshctl/drain/drain.hpp"
+
 #include <fmt/format.h>
 
 #include "mesh/meshctl/apply/rounds.hpp"
 #include "mesh/meshctl/apply/steering.hpp"
 #include "mesh/meshctl/console.hpp"
-#include "mesh/meshctl/drain/decide.hpp"
 #include "mesh/meshctl/drain/spread.hpp"
 #include "mesh/meshctl/json_output.hpp"
 #include "mesh/meshctl/look_up.hpp"
 #include "mesh/meshctl/verbs.hpp"
-#include "mesh/os/system.hpp"
 
 namespace mesh {
 namespace {
@@ -43,20 +42,24 @@ void move_traffic(Fleet& fleet, const Plan& plan, const HostAnswers& answers, co
   }
 }
 
+Result change_drains(Workstation& here, const Plan& plan, const DrainTarget& target, bool drains) {
+  return gather([&](Result& result) {
+    Fleet fleet{plan, {}, Purpose::Change, here};
+    result.warnings = fleet.leave_out_drained(drains ? target.host : std::nullopt);
+    const HostAnswers answers = fleet.lock_and_survey({.try_traffic = drains});
+    const auto now = here.clock().date().time_since_epoch().count();
+    DrainDecision decision =
+        drains ? decide_drain(plan, answers, target, now) : decide_undrain(plan, answers, target);
+    std::ranges::move(decision.warnings, std::back_inserter(result.warnings));
+    show_warnings(here, result);
+    move_traffic(fleet, plan, answers, decision.drains, result);
+  });
+}
+
 ExitStatus run(const Arguments& arguments, bool drains) {
   const Plan plan = load_plan(arguments.file);
   const DrainTarget target = target_of(arguments, plan);
-  const Result result = gather([&](Result& so_far) {
-    Fleet fleet{plan, {}, Purpose::Change};
-    so_far.warnings = fleet.leave_out_drained(drains ? target.host : std::nullopt);
-    const HostAnswers answers = fleet.lock_and_survey({.try_traffic = drains});
-    const auto now = this_system().clock.date().time_since_epoch().count();
-    DrainDecision decision =
-        drains ? decide_drain(plan, answers, target, now) : decide_undrain(plan, answers, target);
-    std::ranges::move(decision.warnings, std::back_inserter(so_far.warnings));
-    show_warnings(so_far);
-    move_traffic(fleet, plan, answers, decision.drains, so_far);
-  });
+  const Result result = (drains ? drain : undrain)(this_workstation(), plan, target);
   if (arguments.json) return report(result, result_json(result));
   if (!result.problems.empty()) {
     return report(result, result.committed ? "It is not finished: mend that, and run this again.\n"
@@ -70,6 +73,14 @@ ExitStatus run(const Arguments& arguments, bool drains) {
 }
 
 }  // namespace
+
+Result drain(Workstation& here, const Plan& plan, const DrainTarget& target) {
+  return change_drains(here, plan, target, true);
+}
+
+Result undrain(Workstation& here, const Plan& plan, const DrainTarget& target) {
+  return change_drains(here, plan, target, false);
+}
 
 ExitStatus run_drain(const Arguments& arguments) { return run(arguments, true); }
 ExitStatus run_undrain(const Arguments& arguments) { return run(arguments, false); }

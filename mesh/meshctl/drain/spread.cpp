@@ -6,9 +6,9 @@ std::set<std::size_t> hosts_behind(const HostAnswers& answers, const Drains& dra
   std::set<std::size_t> behind;
   for (std::size_t host = 0; host < answers.size(); ++host) {
     const auto& facts = answers[host].facts;
-    if (!facts || !facts->drains) continue;
-    const bool is_unread = facts->meshd && facts->meshd->drains_serial != facts->drains->serial;
-    if (is_unread || facts->drains->list != drains.list) behind.insert(host);
+    if (!facts) continue;
+    const bool is_unread = facts->meshd && facts->meshd->drains_serial != facts->drains.serial;
+    if (is_unread || facts->drains.list != drains.list) behind.insert(host);
   }
   return behind;
 }

@@ -108,7 +108,7 @@ class Speedometer {
     const std::string& to = ends[1 - side].host;
     const std::string test =
         fmt::format("link {}: {} from {} to {}", link.id, to_string(transport), from, to);
-    show_progress(test + " ...");
+    this_workstation().say(test + " ...");
     for (const auto wait : kWaitsForPerftest) {
       try {
         const Measurement measured =
@@ -180,7 +180,7 @@ ExitStatus run_speed(const Arguments& arguments) {
       if (plan.hosts[end.host].managed()) scope.limit.push_back(plan.hosts[end.host].name);
     }
   }
-  show_progress(
+  this_workstation().say(
       fmt::format("This loads one link at a time to the full, for {} s in each test. Other traffic "
                   "on it will slow down.",
                   arguments.seconds));

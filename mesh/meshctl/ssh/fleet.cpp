@@ -1,57 +1,30 @@
 #include "mesh/meshctl/ssh/fleet.hpp"
 
-#include <fmt/format.h>
-#include <sys/resource.h>
-#include <unistd.h>
-
 #include <algorithm>
-#include <filesystem>
-#include <future>
 
-#include "mesh/base/text.hpp"
 #include "mesh/health/judge.hpp"
 #include "mesh/health/wording.hpp"
-#include "mesh/host/survey.hpp"
 #include "mesh/media/ethernet/roll_call.hpp"
 #include "mesh/meshctl/look_up.hpp"
 
 namespace mesh {
 namespace {
 
-using namespace std::chrono_literals;
-
-// Each host takes three, and the usual soft limit is 1,024.
-void allow_many_descriptors() {
-  rlimit limit{};
-  if (::getrlimit(RLIMIT_NOFILE, &limit) != 0) return;
-  limit.rlim_cur = limit.rlim_max;
-  ::setrlimit(RLIMIT_NOFILE, &limit);
-}
-
-std::optional<Host> applied_identity() {
-  try {
-    const auto plan = stored_plan();
-    return plan ? std::optional(plan->mesh.hosts[plan->self]) : std::nullopt;
-  } catch (const std::exception&) {
-    return std::nullopt;  // The survey reports a plan that cannot be read.
-  }
-}
-
-std::size_t local_host(const Plan& plan, const Scope& scope) {
+std::size_t local_host(Workstation& here, const Plan& plan, const Scope& scope) {
   if (!scope.as.empty()) return require_managed(plan, scope.as, "check --as");
-  const auto applied = applied_identity();
+  const auto applied = here.applied_identity();
   if (const auto host = applied ? find_managed(plan, applied->name) : std::nullopt) return *host;
-  return require_managed(plan, this_host_name(), "say which one this is with --as NAME");
+  return require_managed(plan, here.host_name(), "say which one this is with --as NAME");
 }
 
 // A mesh host need not be able to ssh to itself. An `ssh:` target is obeyed until it is known to be
 // us.
-std::optional<std::size_t> this_machine_in(const Plan& plan) {
-  if (const auto applied = applied_identity()) {
+std::optional<std::size_t> this_machine_in(Workstation& here, const Plan& plan) {
+  if (const auto applied = here.applied_identity()) {
     const auto host = find_managed(plan, applied->name);
     if (host && plan.hosts[*host].ssh == applied->ssh) return host;
   }
-  const auto host = find_managed(plan, this_host_name());
+  const auto host = find_managed(plan, here.host_name());
   return host && !plan.hosts[*host].ssh ? host : std::nullopt;
 }
 
@@ -79,27 +52,16 @@ bool reaches_by_tcp(const HostAnswer& from, const Plan& plan, const Host& to) {
 
 }  // namespace
 
-AgentRoute route_to_host(const Host& host, Purpose purpose) {
-  return over_ssh(host.ssh.value_or(host.name), purpose == Purpose::Look ? 5s : 10s);
-}
-
-AgentRoute route_to_self(Purpose purpose) {
-  return on_this_machine(std::filesystem::read_symlink("/proc/self/exe"),
-                         purpose == Purpose::Change && ::geteuid() != 0);
-}
-
-Fleet::Fleet(const Plan& plan, const Scope& scope, Purpose purpose)
-    : plan_(plan), purpose_(purpose) {
+Fleet::Fleet(const Plan& plan, const Scope& scope, Purpose purpose, Workstation& here)
+    : plan_(plan),
+      purpose_(purpose),
+      here_(here),
+      self_(scope.local ? local_host(here, plan, scope) : this_machine_in(here, plan)) {
+  const auto add = [&](std::size_t host) { sessions_[host] = here.open_session(login_to(host)); };
   if (scope.local) {
-    sessions_.emplace(local_host(plan, scope), route_to_self(purpose));
+    add(*self_);
     return;
   }
-  allow_many_descriptors();
-  const auto self = this_machine_in(plan);
-  const auto add = [&](std::size_t host) {
-    sessions_.emplace(
-        host, host == self ? route_to_self(purpose) : route_to_host(plan.hosts[host], purpose));
-  };
   for (const auto& name : scope.limit) add(require_managed(plan, name, "check --limit"));
   for (std::size_t host = 0; scope.limit.empty() && host < plan.hosts.size(); ++host) {
     if (plan.hosts[host].managed()) add(host);
@@ -110,25 +72,33 @@ Fleet::~Fleet() {
   for_each([](std::size_t, Session& session) { session.close(); });
 }
 
+Login Fleet::login_to(std::size_t host) const {
+  const Host& entry = plan_.hosts[host];
+  return {.destination = is_this_machine(host) ? "" : entry.ssh.value_or(entry.name),
+          .purpose = purpose_};
+}
+
 HostFailures Fleet::for_each(const Job& job) {
-  std::map<std::size_t, std::future<void>> jobs;
-  for (auto& [host, session] : sessions_) {
-    jobs[host] = std::async(std::launch::async, std::cref(job), host, std::ref(session));
-  }
   HostFailures failures;
-  for (auto& [host, running] : jobs) {
-    try {
-      running.get();
-    } catch (const Refusal& refusal) {
-      failures[host] = refusal.problems;
-    } catch (const std::exception& error) {
-      failures[host] = {error.what()};
-    }
+  std::vector<std::function<void()>> jobs;
+  jobs.reserve(sessions_.size());
+  for (const auto& entry : sessions_) {
+    jobs.emplace_back([&, &problems = failures[entry.first]] {
+      try {
+        job(entry.first, *entry.second);
+      } catch (const Refusal& refusal) {
+        problems = refusal.problems;
+      } catch (const std::exception& error) {
+        problems = {error.what()};
+      }
+    });
   }
+  here_.run_concurrently(jobs);
+  std::erase_if(failures, [](const auto& entry) { return entry.second.empty(); });
   return failures;
 }
 
-// A host that is too old for it, or not root, only leaves it unknown where its cables lead.
+// A host that is not root only leaves it unknown where its cables lead.
 std::map<std::size_t, HostAnswer> Fleet::call_the_roll(bool wake) {
   const std::uint64_t round = random_token();
   HostAnswers failures(plan_.hosts.size());
@@ -162,45 +132,37 @@ HostAnswers Fleet::survey(request::Survey request) {
   over_mesh_.clear();
   if (purpose_ != Purpose::Look || cut_off.empty()) return answers;
 
-  for (const auto& [host, problems] : cut_off) {
-    if (auto route = route_over_mesh(host, answers)) over_mesh_.emplace(host, std::move(*route));
-  }
+  for (const auto& [host, problems] : cut_off) over_mesh_.try_emplace(host);
   // Where this fails too, the first failure is the one to tell.
-  for_each([&](std::size_t host, Session&) {
-    if (over_mesh_.contains(host)) answers[host].facts = over_mesh_.at(host).ask(request).facts;
+  for_each([&, before = answers](std::size_t host, Session&) {
+    const auto login = cut_off.contains(host) ? login_over_mesh(host, before) : std::nullopt;
+    if (!login) return;
+    over_mesh_.at(host) = here_.open_session(*login);
+    answers[host].facts = over_mesh_.at(host)->ask(request).facts;
   });
   return answers;
 }
 
 // From this machine if it is on the mesh, and else through a host whose traffic gets there.
-std::optional<AgentRoute> Fleet::route_over_mesh(std::size_t host,
-                                                 const HostAnswers& answers) const {
-  std::optional<std::string> jump;
+std::optional<Login> Fleet::login_over_mesh(std::size_t host, const HostAnswers& answers) const {
+  std::optional<Login> login;
   for (const auto& [other, session] : sessions_) {
-    const std::string& destination = session.route().destination;
-    if ((!jump || destination.empty()) &&
+    if ((!login || is_this_machine(other)) &&
         reaches_by_tcp(answers[other], plan_, plan_.hosts[host])) {
-      jump = destination;
+      login = {login_to(host).destination, purpose_, plan_.hosts[host].address,
+               login_to(other).destination};
     }
   }
-  if (!jump) return std::nullopt;
-  const AgentRoute& usual = sessions_.at(host).route();
-  try {
-    return at_address(usual, run_command({"ssh", "-G", "--", usual.destination}),
-                      *plan_.hosts[host].address, *jump);
-  } catch (const std::runtime_error&) {
-    return std::nullopt;  // ssh refuses its own settings, as the first failure says.
-  }
+  return login;
 }
 
 void Fleet::examine(HostAnswers& answers) {
   for_each([&](std::size_t host, Session& usual) {
     if (!answers[host].facts) return;
-    Session& session = over_mesh_.contains(host) ? over_mesh_.at(host) : usual;
+    Session& session = over_mesh_.contains(host) ? *over_mesh_.at(host) : usual;
     note_failure(answers[host], [&] {
       answers[host].evidence =
-          session.ask(request::Examine{.try_traffic = false, .with_ethernet = has_ethernet(plan_)})
-              .evidence;
+          session.ask(request::Examine{.with_ethernet = has_ethernet(plan_)}).evidence;
     });
   });
 }
@@ -223,7 +185,18 @@ std::vector<std::string> Fleet::names() const {
 }
 
 HostFailures Fleet::greet() {
-  return for_each([](std::size_t, Session& session) { session.ask(request::Hello{}); });
+  std::vector<std::string> mismatches(plan_.hosts.size());
+  HostFailures unreached = for_each([&](std::size_t host, Session& session) {
+    try {
+      session.ask(request::Hello{});
+    } catch (const OtherRelease& error) {
+      mismatches[host] = plan_.hosts[host].name + ": " + error.what();
+    }
+  });
+  // Such a host is running, so it may not be left out as one that is off.
+  std::erase(mismatches, "");
+  refuse_if_any(std::move(mismatches));
+  return unreached;
 }
 
 void Fleet::refuse_without(const HostFailures& unreached) const {

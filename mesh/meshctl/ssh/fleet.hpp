@@ -8,12 +8,10 @@
 #include <vector>
 
 #include "mesh/meshctl/ssh/scope.hpp"
-#include "mesh/meshctl/ssh/session.hpp"
+#include "mesh/meshctl/ssh/workstation.hpp"
 #include "mesh/model/answer.hpp"
 
 namespace mesh {
-
-enum class Purpose { Look, Change };
 
 using HostFailures = std::map<std::size_t, std::vector<std::string>>;  // By index of the host.
 
@@ -22,21 +20,24 @@ class Fleet {
   using Job = std::function<void(std::size_t host, Session&)>;
 
   // Connects to nothing yet. Throws UsageError if the scope names no managed host of the plan.
-  Fleet(const Plan& plan, const Scope& scope, Purpose purpose);
+  Fleet(const Plan& plan, const Scope& scope, Purpose purpose,
+        Workstation& here = this_workstation());
   Fleet(const Fleet&) = delete;
   Fleet& operator=(const Fleet&) = delete;
   ~Fleet();
 
   bool contains(std::size_t host) const { return sessions_.contains(host); }
+  bool is_this_machine(std::size_t host) const { return host == self_; }
 
-  Session& session(std::size_t host) { return sessions_.at(host); }
+  Workstation& workstation() const { return here_; }
+  Session& session(std::size_t host) { return *sessions_.at(host); }
   std::vector<std::string> names() const;
 
   // Goes on without the hosts that cannot be reached, if all of those are drained or are `also`.
   // Returns a warning for each. Throws Refusal if any other cannot be reached.
   std::vector<std::string> leave_out_drained(std::optional<std::size_t> also = {});
 
-  // Runs the job for every host, each in a thread. Returns what the jobs threw.
+  // Runs the job for every host, all at once. Returns what the jobs threw.
   HostFailures for_each(const Job& job);
 
   // The same, but throws Refusal, naming each host whose job failed.
@@ -61,15 +62,15 @@ class Fleet {
   void refuse_without(const HostFailures& unreached) const;
   // Returns the hosts that ssh could not reach, each with an answer that says so.
   std::map<std::size_t, HostAnswer> call_the_roll(bool wake);
-  std::optional<AgentRoute> route_over_mesh(std::size_t host, const HostAnswers& answers) const;
+  Login login_to(std::size_t host) const;
+  std::optional<Login> login_over_mesh(std::size_t host, const HostAnswers& answers) const;
 
   const Plan& plan_;
   Purpose purpose_;
-  std::map<std::size_t, Session> sessions_;
-  std::map<std::size_t, Session> over_mesh_;  // As of the last survey.
+  Workstation& here_;
+  std::optional<std::size_t> self_;
+  std::map<std::size_t, std::unique_ptr<Session>> sessions_;
+  std::map<std::size_t, std::unique_ptr<Session>> over_mesh_;  // As of the last survey.
 };
-
-AgentRoute route_to_host(const Host& host, Purpose purpose);
-AgentRoute route_to_self(Purpose purpose);
 
 }  // namespace mesh

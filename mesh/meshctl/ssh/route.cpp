@@ -6,6 +6,7 @@
 
 #include "mesh/base/paths.hpp"
 #include "mesh/base/text.hpp"
+#include "mesh/meshctl/ssh/session.hpp"
 
 namespace mesh {
 namespace {

@@ -6,7 +6,6 @@
 #include <string_view>
 #include <vector>
 
-#include "mesh/base/error.hpp"
 #include "mesh/base/ipv4.hpp"
 #include "mesh/os/child.hpp"
 
@@ -26,18 +25,6 @@ AgentRoute on_this_machine(const std::string& meshctl, bool through_sudo);
 
 // Whether sshd hung up before the login, as a jump host does with more than ten at once.
 bool was_turned_away(int status, std::string_view errors);
-
-// The host is off, or may be another machine by now.
-class NoLogin : public Error {
- public:
-  using Error::Error;
-};
-
-// ssh could not get through to the host at all.
-class NoConnection : public NoLogin {
- public:
-  using NoLogin::NoLogin;
-};
 
 // Throws Error, for an agent that ended unasked.
 [[noreturn]] void explain_exit(const AgentRoute& route, int status, std::string_view errors);

@@ -1,18 +1,28 @@
 #pragma once
 
-#include <memory>
 #include <utility>
 
 #include "mesh/base/error.hpp"
-#include "mesh/meshctl/ssh/route.hpp"
 #include "mesh/protocol/messages.hpp"
 
 namespace mesh {
 
+// The host is off, or may be another machine by now.
+class NoLogin : public Error {
+ public:
+  using Error::Error;
+};
+
+// ssh could not get through to the host at all.
+class NoConnection : public NoLogin {
+ public:
+  using NoLogin::NoLogin;
+};
+
 // The connection to one host's agent. It opens when first needed, and again after it has failed.
 class Session {
  public:
-  explicit Session(AgentRoute route) : route_(std::move(route)) {}
+  virtual ~Session() = default;
 
   // Throws with the cause and the fix.
   template <typename Question>
@@ -25,14 +35,11 @@ class Session {
     throw Error("it answered another question", "check its installation");
   }
 
-  const AgentRoute& route() const { return route_; }
-  void close() { agent_.reset(); }
+  // Ends the agent, which gives up its lock and its holds.
+  virtual void close() = 0;
 
  private:
-  Reply exchange(const Request& request);
-
-  AgentRoute route_;
-  std::unique_ptr<Child> agent_;
+  virtual Reply exchange(const Request& request) = 0;
 };
 
 }  // namespace mesh

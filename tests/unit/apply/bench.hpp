@@ -26,7 +26,7 @@ class Bench {
   }
 
   HostFacts& host(char name) {
-    HostFacts& facts = hosts_.try_emplace(name, HostFacts{.can_steer = true}).first->second;
+    HostFacts& facts = hosts_[name];
     for (int number = static_cast<int>(facts.ports.size()) + 1; number <= 2; ++number) {
       const sm::Guid guid{static_cast<std::uint64_t>(name << 8 | number)};
       facts.ports.push_back(

@@ -210,10 +210,6 @@ TEST(Changes, WhatHarmsTrafficIsSaidBeforehand) {
   EXPECT_THAT(decision(bench, "links: [[a:1, b:2], {endpoints: [b:1, c:2], mtu: 2044}]").warnings,
               ElementsAre(HasSubstr("link 2 (b:1 - c:2) is set up anew"), HasSubstr("link 3"),
                           HasSubstr("between [a, b] and [c] pauses")));
-  bench.host('c').can_steer = false;
-  const Decision mixed = decision(bench, line);
-  EXPECT_THAT(mixed.warnings, ElementsAre(HasSubstr("link 3"), HasSubstr("traffic may pause")));
-  EXPECT_FALSE(mixed.is_steered);
 }
 
 TEST(Changes, SshIsNotCut) {

@@ -27,7 +27,7 @@ class Rack : public testing::Test {
  protected:
   Rack() {
     for (std::uint8_t host = 0; host < 3; ++host) {
-      answers_[host].facts = {.version = "9", .knows_ethernet = true};
+      answers_[host].facts = {.version = "9"};
       for (std::uint8_t n = 0; n < 4; ++n) {
         const MacAddress mac{{2, 0, 0, 0, host, n}};
         answers_[host].facts->ports.push_back(
@@ -141,12 +141,10 @@ TEST_F(Rack, ApplyChecksTheCabling) {
                           HasSubstr("c:eth0 has no link")));
 }
 
-TEST_F(Rack, ApplyRefusesAPortInUseAndAnOldHost) {
+TEST_F(Rack, ApplyRefusesAPortInUse) {
   join_triangle();
   port("a0").ethernet->duty = "is part of vmbr0";
-  host('c').knows_ethernet = false;
-  EXPECT_THAT(refusals(), AllOf(Contains(HasSubstr("a:eth0 is part of vmbr0, so ibmesh will not")),
-                                Contains(HasSubstr("knows no Ethernet links; upgrade ibmesh"))));
+  EXPECT_THAT(refusals(), Contains(HasSubstr("a:eth0 is part of vmbr0, so ibmesh will not")));
 }
 
 TEST_F(Rack, ANameThatPassesToAnotherPortIsNotFollowed) {

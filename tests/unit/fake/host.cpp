@@ -46,6 +46,32 @@ class Probes : public ProbeSocket {
   std::deque<std::uint32_t> answered_;
 };
 
+class WaitingProbes : public WaitingSocket {
+ public:
+  explicit WaitingProbes(Host& host) : host_(host) {}
+
+  Deadline now() override { return host_.now(); }
+
+  bool send(const ProbePath& path, Probe probe, std::uint32_t tag) override {
+    if (host_.answers(path, probe)) answered_.push_back(tag);
+    return true;
+  }
+
+  std::optional<std::uint32_t> receive_by(Deadline deadline) override {
+    if (answered_.empty()) {
+      host_.sleep(std::chrono::ceil<std::chrono::milliseconds>(std::max(deadline, now()) - now()));
+      return std::nullopt;
+    }
+    const std::uint32_t tag = answered_.front();
+    answered_.pop_front();
+    return tag;
+  }
+
+ private:
+  Host& host_;
+  std::deque<std::uint32_t> answered_;
+};
+
 }  // namespace
 
 int interface_of(const Link& link) { return 100 + link.id; }
@@ -137,6 +163,18 @@ std::optional<Interface> Host::observe_interface(int index) {
   return found ? std::optional(*found) : std::nullopt;
 }
 
+std::optional<Route> Host::route_to(Ipv4 address) {
+  std::optional<Route> best;
+  const auto rank = [](const Route& route) {
+    return std::pair(-route.destination.length, route.metric);
+  };
+  for (const Route& route : network.routes) {
+    if (route.table != RT_TABLE_MAIN || !route.destination.contains(address)) continue;
+    if (!best || rank(route) < rank(*best)) best = route;
+  }
+  return best;
+}
+
 void Host::change(const NetworkChange& change, const Network& seen) {
   step();
   made.push_back(describe(change, seen));
@@ -186,6 +224,10 @@ void Host::make(const NetworkChange& change) {
 }
 
 std::unique_ptr<ProbeSocket> Host::open_probe_socket() { return std::make_unique<Probes>(*this); }
+
+std::unique_ptr<WaitingSocket> Host::open_waiting_socket() {
+  return std::make_unique<WaitingProbes>(*this);
+}
 
 // As systemctl --quiet VERB [OPTION]... -- UNIT...
 std::vector<std::string> Host::run(const Command& words) {

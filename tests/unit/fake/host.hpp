@@ -55,11 +55,13 @@ class Host : public Clock, public Disk, public Kernel {
 
   Network observe(WhichRoutes which) override;
   std::optional<Interface> observe_interface(int index) override;
+  std::optional<Route> route_to(Ipv4 address) override;  // By the main table alone.
   bool has_changed() override { return std::exchange(changed_, false); }
   void change(const NetworkChange& change, const Network& seen) override;
   bool probe_by_arp(int, Ipv4) override { return resolves(); }
   void forget_stale_arp(int, Ipv4) override {}
   std::unique_ptr<ProbeSocket> open_probe_socket() override;
+  std::unique_ptr<WaitingSocket> open_waiting_socket() override;
 
   const System system{*this, *this, *this, [this](const Command& words) { return run(words); }};
 

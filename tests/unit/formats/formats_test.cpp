@@ -1,12 +1,9 @@
-// Scripts and other releases rely on these texts. Keys may be added to them, but never changed.
+// Scripts rely on these texts. Keys may be added to them, but never changed.
 #include <gmock/gmock.h>
-#include <nlohmann/json.hpp>
 
 #include "mesh/base/text.hpp"
 #include "mesh/health/wording.hpp"
 #include "mesh/meshctl/json_output.hpp"
-#include "mesh/os/files.hpp"
-#include "mesh/protocol/messages.hpp"
 #include "mesh/topology/topology.hpp"
 
 namespace mesh {
@@ -71,40 +68,6 @@ TEST(Formats, DoctorKeepsItsKeys) {
   EXPECT_EQ(without_spaces(findings_json(plan, {})), R"({"findings":[]})");
   EXPECT_EQ(to_string(Severity::Warning), "warning");
   EXPECT_EQ(to_string(Severity::Info), "info");
-}
-
-// An unknown key is ignored, so a renamed `dry_run` would have another release destroy a host.
-TEST(Formats, RequestsOfFormatOneAreRead) {
-  const std::pair<std::string, Request> samples[] = {
-      {"hello {}", request::Hello{}},
-      {R"(survey {"load_modules":true})", request::Survey{.load_modules = true}},
-      {"examine {}", request::Examine{}},
-      {"lock {}", request::Lock{}},
-      {"renumber {}", request::Renumber{}},
-      {R"(prove {"detours":true,"host_ids":[2],"link_ids":[1]})", request::Prove{{1}, {2}, true}},
-      {R"(destroy {"dry_run":true})", request::Destroy{.dry_run = true}}};
-  for (const auto& [text, meaning] : samples) {
-    EXPECT_EQ(encode_request(decode_request("ibmesh 1 " + text)), encode_request(meaning));
-  }
-  EXPECT_THAT(encode_request(request::Commit{{.mesh = read_topology("links: [[a:1, b:1]]", "t"),
-                                              .wiring = {{{sm::Guid{1}}}}}}),
-              testing::MatchesRegex(
-                  R"(ibmesh 1 commit \{"dry_run":true,"plan":".*","take_over":false\}.)"));
-}
-
-// Each line has every key, so one that is renamed or dropped does not come back. Keys may be new.
-TEST(Formats, RepliesOfFormatOneAreReadWhole) {
-  const std::string samples = read_file(SOURCE_DIR "/tests/unit/formats/replies-1.txt").value();
-  const auto lines = split(samples, "\n");
-  EXPECT_EQ(lines.size(), std::variant_size_v<Reply>);
-  for (const auto line : lines) {
-    const std::string again = encode_reply(decode_reply(line));
-    const std::size_t body = line.find('{');
-    ASSERT_EQ(again.substr(0, body), line.substr(0, body));
-    const auto changes = nlohmann::json::diff(nlohmann::json::parse(line.substr(body)),
-                                              nlohmann::json::parse(again.substr(body)));
-    for (const auto& change : changes) EXPECT_EQ(change.at("op"), "add") << change;
-  }
 }
 
 }  // namespace

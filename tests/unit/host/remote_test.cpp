@@ -1,7 +1,7 @@
 #include <gmock/gmock.h>
 
 #include "mesh/base/text.hpp"
-#include "mesh/meshctl/ssh/session.hpp"
+#include "mesh/meshctl/ssh/child_session.hpp"
 #include "mesh/topology/topology.hpp"
 
 namespace mesh {
@@ -12,8 +12,8 @@ using testing::HasSubstr;
 using testing::ThrowsMessage;
 
 // A shell script in the place of ssh and the agent.
-Session session_with(const std::string& script) {
-  return Session{{{"sh", "-c", script}, "admin@b"}};
+ChildSession session_with(const std::string& script) {
+  return ChildSession{{{"sh", "-c", script}, "admin@b"}};
 }
 
 TEST(Messages, APlanArrivesWhole) {
@@ -33,33 +33,39 @@ TEST(Messages, AHostsTextCannotSteerTheTerminal) {
   EXPECT_EQ(received.far->description, "a\\x0ab\\xef\\xbf\\xbd");
 }
 
-// Hosts run releases that send this, so it must stay readable.
-TEST(Messages, FormatOneIsReadWithKeysMissingOrAdded) {
-  const Reply reply = decode_reply(
-      R"(ibmesh 1 facts {"facts":{"version":"0.1.0","later":1,"ports":[{"device":"mlx4_0",)"
-      R"("guid":161,"state":"init","ipoib":{"name":"ib0","mode":"connected"}}]}})");
-  const Port& port = std::get<reply::Facts>(reply).facts.ports.at(0);
-  EXPECT_EQ(port.guid, sm::Guid{161});
-  EXPECT_EQ(port.state, PortState::Init);
-  EXPECT_EQ(port.interface->mode, Mode::Connected);
+TEST(Messages, AnotherReleaseIsRefusedInWordsThatItCanRead) {
+  const auto unreached = [](const Request&) -> Reply { throw std::logic_error("it was served"); };
+  for (const std::string mark : {"ibmesh 1", "ibmesh 3"}) {
+    EXPECT_THAT(answer_line(mark + R"( destroy {"dry_run":true})", unreached),
+                testing::MatchesRegex(
+                    mark + R"( failure \{"message":"it runs another release.*--local"\}.)"));
+    EXPECT_THROW(decode_reply(mark + R"( failure {"message":"m"})"), OtherRelease);
+  }
+}
+
+// Were it to take its default, a renamed `dry_run` would destroy a host.
+TEST(Messages, NoKeyMayBeMissing) {
+  EXPECT_THAT([] { decode_request("ibmesh 2 destroy {}"); },
+              ThrowsMessage<Error>(HasSubstr("dry_run")));
 }
 
 TEST(Messages, WhatCannotBeReadIsRefusedWithACause) {
   const std::pair<std::string, const char*> cases[] = {
-      {"ibmesh 2 done {}", "newer ibmesh"},
-      {"ibmesh 1 gossip {}", "does not know"},
-      {"ibmesh 1 done {", "malformed"},
-      {R"(ibmesh 1 facts {"facts":{"ports":7}})", "malformed"},
-      {R"(ibmesh 1 facts {"facts":{"plan":"{}"}})", "plan"},
-      {"ibmesh 1 done " + std::string(100000, '['), "too deeply"}};
+      {encode_reply(reply::Facts{{.ports = {{.ethernet = EthernetFacts{sm::Guid{1}}}}}}),
+       "no interface"},
+      {"ibmesh 2 gossip {}", "does not know"},
+      {"ibmesh 2 done {", "malformed"},
+      {R"(ibmesh 2 facts {"facts":{"ports":7}})", "malformed"},
+      {R"(ibmesh 2 facts {"facts":{"version":"","host_name":"","ports":[],"plan":"{}"}})", "plan"},
+      {"ibmesh 2 done " + std::string(100000, '['), "too deeply"}};
   for (const auto& each : cases) {
     EXPECT_THAT([&] { decode_reply(each.first); }, ThrowsMessage<Error>(HasSubstr(each.second)));
   }
 }
 
 TEST(Session, SkipsWhatTheLoginPrints) {
-  Session session = session_with(
-      R"(echo 'ibmesh is on this host'; read -r _; echo 'ibmesh 1 done {"outcome":{"changes":["x"]}}')");
+  ChildSession session = session_with("echo 'ibmesh is on this host'; read -r _; echo " +
+                                      shell_word(encode_reply(reply::Done{{.changes = {"x"}}})));
   EXPECT_THAT(session.ask(request::Hello{}).outcome.changes, testing::ElementsAre("x"));
 }
 
@@ -68,9 +74,10 @@ TEST(Session, EachWayToFailNamesItsFix) {
       {"echo 'Permission denied (publickey).' >&2; exit 255", "ssh-copy-id admin@b"},
       {"echo 'Host key verification failed.' >&2; exit 255", "host key is unknown"},
       {R"(printf 'No route\033c' >&2; exit 255)", "is unreachable (No route\\x1bc)"},
+      {R"(echo 'ibmesh 1 failure {"message":"newer"}')", "install the same version"},
       {"exit 127", "ibmesh is not installed"},
       {"echo 'sudo: a password is required' >&2; exit 1", "NOPASSWD"},
-      {R"(echo 'ibmesh 1 failure {"message":"locked"}')", "locked"}};
+      {R"(echo 'ibmesh 2 failure {"message":"locked"}')", "locked"}};
   for (const auto& each : cases) {
     EXPECT_THAT([&] { session_with(each.first).ask(request::Hello{}); },
                 ThrowsMessage<std::runtime_error>(HasSubstr(each.second)));

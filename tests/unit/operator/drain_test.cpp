@@ -105,12 +105,6 @@ TEST(Drain, SaysWhatBecomesOfRdma) {
               ElementsAre(HasSubstr("new ones take link 2")));
 }
 
-TEST(Drain, NeedsEveryHostToKnowOfIt) {
-  Drainable mesh{kTriangle};
-  mesh.bench.host('c').drains.reset();
-  EXPECT_THAT(mesh.refusal_of({.link = 0}), HasSubstr("c: its ibmesh cannot drain"));
-}
-
 TEST(Drain, ThatAHostHasMissedIsNamedAndMended) {
   Drainable mesh{kTriangle};
   mesh.drain({.host = 1});

@@ -1,4 +1,4 @@
-#include "mesh/meshctl/ssh/session.hpp"
+#include "mesh/meshctl/ssh/child_session.hpp"
 
 #include <thread>
 
@@ -17,7 +17,7 @@ std::chrono::seconds patience_for(const Request& request) {
 
 }  // namespace
 
-Reply Session::exchange(const Request& request) try {
+Reply ChildSession::exchange(const Request& request) try {
   for (auto pause = kFirstPause;; pause *= 2) {
     const bool is_login = !agent_;
     // Held here meanwhile, so that any failure drops the connection.

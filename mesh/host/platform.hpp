@@ -1,0 +1,48 @@
+// What the agent needs of its host beyond System. There is one for each connection.
+#pragma once
+
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "mesh/model/facts.hpp"
+#include "mesh/model/surroundings.hpp"
+#include "mesh/protocol/messages.hpp"
+
+namespace mesh {
+
+// A host's part in a roll call of Ethernet ports.
+struct Listener {
+  virtual ~Listener() = default;
+  virtual void call() = 0;
+
+  // Adds what each port heard, and why one that was asked for was left alone.
+  virtual void tell(std::vector<Port>& ports) = 0;
+};
+
+struct Platform {
+  virtual ~Platform() = default;
+  virtual std::string host_name() = 0;
+
+  // Both ends of the connection; none if it is local.
+  virtual std::vector<Ipv4> ssh_addresses() = 0;
+
+  // False if another connection has the host's lock. It is kept for as long as this object lives.
+  virtual bool try_lock() = 0;
+
+  virtual void load_modules(bool with_ethernet) = 0;
+
+  // With what their firmware and subnet managers say.
+  virtual std::vector<Port> ports(bool with_ethernet) = 0;
+
+  virtual Surroundings surroundings(bool with_ethernet) = 0;
+  virtual std::unique_ptr<Listener> listen(const request::Listen& request) = 0;
+};
+
+// `connection` is the value of SSH_CONNECTION, or "local".
+std::unique_ptr<Platform> this_platform(const std::string& connection = "local");
+
+// Without its domain, in lower case.
+std::string this_host_name();
+
+}  // namespace mesh
