@@ -13,6 +13,7 @@
 #include <thread>
 
 #include "mesh/base/error.hpp"
+#include "mesh/base/log.hpp"
 #include "mesh/base/text.hpp"
 #include "mesh/os/files.hpp"
 
@@ -64,6 +65,7 @@ Child::Child(const Command& command) : name_(command.front()) {
   const int error = ::posix_spawnp(&pid_, words[0], &actions, nullptr, words.data(), environ);
   ::posix_spawn_file_actions_destroy(&actions);
   if (error != 0) throw std::system_error(error, std::generic_category(), "cannot run " + name_);
+  log_debug("process {} runs {}", pid_, printable(fmt::to_string(fmt::join(command, " "))));
 }
 
 std::optional<std::string> Child::read_line(Deadline deadline) {
@@ -118,6 +120,8 @@ int Child::finish() {
   }
   collect_errors();
   status_ = WIFEXITED(status) ? WEXITSTATUS(status) : 128 + WTERMSIG(status);
+  log_debug("process {} ends with status {}{}{}", pid_, *status_, errors_.empty() ? "" : ": ",
+            printable(errors_));
   return *status_;
 }
 

@@ -58,4 +58,18 @@ case_absent_card() {
 		on A systemctl show mesh-sm@0x0002c90300a00361
 }
 
+# logs HOST PRIORITY PATTERN: its SM has logged such a line, with exactly that priority.
+logs() { prints "$3" on "$1" journalctl --unit "$(unit "$1")" --priority "$2..$2" --output cat; }
+
+case_verbose() {
+	check "no MAD is logged unasked" not logs A debug PortInfo
+	on A sh -ec 'mkdir /run/systemd/system/mesh-sm@.service.d && cd /run/systemd/system/mesh-sm@.service.d
+		printf "[Service]\nEnvironment=EXTRA_OPTIONS=--verbose\n" >override.conf
+		systemctl daemon-reload && systemctl restart "mesh-sm@*"'
+	check "a drop-in has each MAD logged" wait_for 30 logs A debug 'Get PortInfo.* of the far port: success .state Active'
+	check "a role is news" wait_for 30 logs A info '^info: (master|standby): '
+	cable pull A:1
+	check "a pulled cable is a warning" wait_for 30 logs A warning '^warning: discovering: the link is down$'
+}
+
 run_cases "$@"
