@@ -1,4 +1,10 @@
 // The one source that includes spdlog, which is slow to compile.
+
+// Recent clang rejects fmt 10's compile-time check of spdlog's own format strings.
+#ifdef __clang__
+#define FMT_CONSTEVAL
+#endif
+
 #include "sm/os/log.hpp"
 
 #include <spdlog/logger.h>

@@ -176,8 +176,9 @@ void MadPort::send(const Packet& packet) {
   const int result = umad_send(umad_.get(), mad_class == IB_MCLASS_SUBN_ADM ? sa_agent_ : smp_agent,
                                umad.data(), static_cast<int>(packet.bytes.size()),
                                static_cast<int>(packet.timeout.count()), packet.retries);
-  if (result < 0)
+  if (result < 0) {
     log_debug("the kernel refuses a MAD of class {:#04x}: {}", mad_class, std::strerror(errno));
+  }
 }
 
 }  // namespace sm
