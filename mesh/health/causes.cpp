@@ -112,7 +112,7 @@ constexpr Meaning kMeanings[] = {
     {BirdStopped, "not-as-planned", Error, Harm::Setup,
      "the mesh's BIRD is not running", "see `systemctl status ibmesh-bird` there"},
     {Pinned, "not-as-planned", Error, Harm::Setup,
-     "its routes are held still by an apply that is running, or was cut short", "run `{apply}`"},
+     "an apply is keeping traffic off its cables", "wait for it, or if it was killed, run `{apply}`"},
     {DrainsDiffer, "not-as-planned", Error, Harm::Setup,
      "it has missed a change in what is drained", "run `{apply}`"},
     {NotApplied, "not-as-planned", Error, Harm::Down,

@@ -27,7 +27,7 @@ std::optional<Fault> why_not_as_planned(const Inquiry& inquiry, std::size_t host
   if (!facts.meshd_follows_plan) return fault(MeshdBehind);
   if (facts.bird_is_stopped) return fault(BirdStopped);
   if (!facts.meshd->problems.empty()) return fault(MeshdStuck, {facts.meshd->problems.front()});
-  if (facts.is_pinned) return fault(Pinned);
+  if (std::ranges::any_of(facts.meshd->links, &LinkReport::held)) return fault(Pinned);
   const auto drained = [&](const Drains& drains) { return drained_in(inquiry.plan, drains); };
   const Drains& own = facts.drains;
   if (drained(own) != drained(inquiry.drains) || facts.meshd->drains_serial != own.serial) {

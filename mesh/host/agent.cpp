@@ -3,18 +3,17 @@
 #include <algorithm>
 
 #include "mesh/base/error.hpp"
+#include "mesh/base/log.hpp"
 #include "mesh/host/chronicle.hpp"
 #include "mesh/host/commit.hpp"
-#include "mesh/host/drain.hpp"
 #include "mesh/host/examine.hpp"
 #include "mesh/host/machine.hpp"
 #include "mesh/host/removal.hpp"
-#include "mesh/host/steer.hpp"
+#include "mesh/host/rerouting.hpp"
 #include "mesh/host/survey.hpp"
 #include "mesh/host/uses.hpp"
 #include "mesh/media/ports.hpp"
 #include "mesh/os/journal.hpp"
-#include "mesh/routing/pins.hpp"
 
 namespace mesh {
 namespace {
@@ -27,6 +26,14 @@ bool active_links_have_masters(const std::vector<Port>& ports) {
 }
 
 }  // namespace
+
+Agent::~Agent() {
+  try {
+    if (is_holding_) hold_ports(system_, {});
+  } catch (const std::exception& error) {
+    log_warning("the holds are left to expire: {}", error.what());
+  }
+}
 
 Reply Agent::answer(const Request& request) try {
   // A roll call outlasts the survey, as the far hosts may not have looked at their links yet.
@@ -60,9 +67,6 @@ reply::Facts Agent::serve(const request::Survey& request) {
                         : survey_host(system_, *platform_, request.with_ethernet);
   if (listener_) listener_->tell(facts.ports);
   if (request.list_uses && facts.plan) facts.uses = read_uses(*facts.plan);
-  if (request.list_routes && facts.plan) {
-    facts.unpinned_links = unpinned_links(*facts.plan, system_.kernel.observe(WhichRoutes::All));
-  }
   return {std::move(facts)};
 }
 
@@ -86,9 +90,16 @@ reply::Done Agent::serve(const request::Commit& request) {
   return {commit_plan(system_, request.plan, options)};
 }
 
-reply::Done Agent::serve(const request::Steer& request) {
+reply::Routes Agent::serve(const request::Hold& request) {
   require_lock();
-  steer(system_, request);
+  is_holding_ |= !request.ports.empty();
+  hold_ports(system_, request.ports);
+  return {await_routes(system_)};
+}
+
+reply::Done Agent::serve(const request::StopBird&) {
+  require_lock();
+  if (require_plan().mesh.routing != Routing::Bird) stop_bird(system_);
   return {};
 }
 

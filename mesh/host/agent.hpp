@@ -15,6 +15,9 @@ class Agent {
  public:
   Agent(const System& system, std::unique_ptr<Platform> platform)
       : system_(system), platform_(std::move(platform)) {}
+  Agent(const Agent&) = delete;
+  Agent& operator=(const Agent&) = delete;
+  ~Agent();  // Ends its holds.
 
   // Whatever goes wrong is a reply::Failure.
   Reply answer(const Request& request);
@@ -30,7 +33,8 @@ class Agent {
   reply::Examined serve(const request::Examine& request);
   reply::Done serve(const request::Lock& request);
   reply::Done serve(const request::Commit& request);
-  reply::Done serve(const request::Steer& request);
+  reply::Routes serve(const request::Hold& request);
+  reply::Done serve(const request::StopBird& request);
   reply::Done serve(const request::SetDrains& request);
   reply::Done serve(const request::Renumber& request);
   reply::Done serve(const request::Destroy& request);
@@ -45,6 +49,7 @@ class Agent {
   const System& system_;
   std::unique_ptr<Platform> platform_;
   bool is_locked_ = false;
+  bool is_holding_ = false;
   std::unique_ptr<Listener> listener_;
   std::optional<RunningTest> test_;
 };

@@ -106,7 +106,7 @@ void change_network(const System& system, const HostPlan& plan, const Steps& ste
     throw Error("meshd does not take up the plan", "see `journalctl -u meshd` there");
   }
   if (steps.start_bird) systemctl(system.run, {"start"}, {kBirdUnit});
-  if (steps.stop_bird) systemctl(system.run, {"disable", "--now"}, {kBirdUnit});
+  if (steps.stop_bird) systemctl(system.run, {"disable"}, {kBirdUnit});
   if (!comes_true(
           system,
           [&] { return is_replaced(displacement, plan, system.kernel.observe(WhichRoutes::All)); },

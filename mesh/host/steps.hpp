@@ -44,7 +44,7 @@ struct Steps {
   bool start_meshd = false;
   bool reload_meshd = false;
   bool start_bird = false;
-  bool stop_bird = false;
+  bool stop_bird = false;  // It is disabled now, and stopped once all hosts have committed.
 };
 
 // Throws Error if the host lacks a program or a unit that the plan needs.

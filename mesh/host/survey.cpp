@@ -8,7 +8,6 @@
 #include "mesh/host/damage.hpp"
 #include "mesh/host/trials.hpp"
 #include "mesh/protocol/report.hpp"
-#include "mesh/routing/pins.hpp"
 
 namespace mesh {
 namespace {
@@ -71,7 +70,6 @@ HostFacts survey_host(const System& system, Platform& platform, bool with_ethern
   facts.ports = platform.ports(with_ethernet || (facts.plan && has_ethernet(facts.plan->mesh)));
   if (!facts.plan) return facts;
   const Network network = system.kernel.observe(WhichRoutes::Meshd);
-  facts.is_pinned = std::ranges::any_of(network.routes, is_pin);
   facts.unforwarded = unforwarded_interfaces(facts.plan->mesh.hosts[facts.plan->self], network);
   facts.egress = read_egress(system.kernel, *facts.plan);
   facts.bird_is_stopped =

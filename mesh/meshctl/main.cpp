@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "mesh/base/error.hpp"
+#include "mesh/base/log.hpp"
 #include "mesh/base/suggest.hpp"
 #include "mesh/base/text.hpp"
 #include "mesh/host/serve.hpp"
@@ -237,11 +238,14 @@ ExitStatus run(int argc, char** argv) {
   app.set_version_flag("--version", "meshctl " IBMESH_VERSION);
   app.require_subcommand(1);
   Arguments arguments;
+  bool verbose = false;
   for (const auto& command : kSubcommands) {
     CLI::App& parser = *app.add_subcommand(std::string(command.name), command.summary);
     parser.group(command.summary.empty() ? "" : "Commands");
     parser.footer("Example: " + command.example);
     for (const auto add : command.flags) add(parser, arguments);
+    parser.add_flag("--verbose", verbose,
+                    "Log each program run, and each message to or from a host");
   }
   app.footer(
       "Exit status: 0 done or healthy; 1 failed, refused or unhealthy; 2 bad arguments or file.");
@@ -259,6 +263,7 @@ ExitStatus run(int argc, char** argv) {
   } catch (const CLI::ParseError& error) {
     throw UsageError(error.what(), "see --help");
   }
+  if (verbose) start_log(true);
   const std::string& chosen = app.get_subcommands().front()->get_name();
   return std::ranges::find(kSubcommands, chosen, &Subcommand::name)->run(arguments);
 }

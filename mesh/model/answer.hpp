@@ -24,4 +24,8 @@ using HostAnswers = std::vector<HostAnswer>;  // One for each of Plan::hosts.
 // As the host that was told last has them.
 Drains latest_drains(const HostAnswers& answers);
 
+// As meshd on that host has it: that it trusts the link, and that the far end answers at all.
+bool is_steady(const HostFacts& host, int link_id);
+bool hears_far_end(const HostFacts& host, int link_id);
+
 }  // namespace mesh

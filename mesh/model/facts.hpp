@@ -129,8 +129,6 @@ struct HostFacts {
   Uses uses;                                 // Only if they were asked for.
   bool plan_is_damaged = false;            // Rather than newer, so that `apply` may write over it.
   std::vector<std::string> damaged_files;  // Of a host that has a plan all the same.
-  bool is_pinned = false;
-  std::map<int, int> unpinned_links;  // If asked for: by host id, the link that leads there.
   Drains drains;
   std::vector<std::string> unforwarded;  // Interfaces in its own networks that do not forward.
 };

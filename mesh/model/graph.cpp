@@ -130,6 +130,16 @@ std::set<std::size_t> reachable_from(const Plan& plan, std::size_t from, const I
   return reached;
 }
 
+std::vector<std::size_t> parts_of(const Plan& plan, const IndexTest& works) {
+  const std::size_t unknown = plan.hosts.size();
+  std::vector<std::size_t> firsts(plan.hosts.size(), unknown);
+  for (std::size_t first = 0; first < firsts.size(); ++first) {
+    if (firsts[first] != unknown) continue;
+    for (const std::size_t host : reachable_from(plan, first, works)) firsts[host] = first;
+  }
+  return firsts;
+}
+
 SinglePoints single_points_of_failure(const Plan& plan) {
   SinglePoints points = Search(plan).cuts;
   std::map<std::pair<std::size_t, std::size_t>, std::size_t> lowest_to_unmanaged;

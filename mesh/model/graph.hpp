@@ -27,6 +27,9 @@ std::set<std::size_t> reachable_from(
     const Plan& plan, std::size_t from, const IndexTest& works,
     const IndexTest& forwards = [](std::size_t) { return true; });
 
+// For each host, the first of those that it reaches over such links.
+std::vector<std::size_t> parts_of(const Plan& plan, const IndexTest& works);
+
 // Indexes into the plan, in its order.
 struct SinglePoints {
   std::vector<std::size_t> hosts;

@@ -4,6 +4,7 @@
 #pragma once
 
 #include <functional>
+#include <set>
 #include <string>
 #include <string_view>
 #include <variant>
@@ -14,7 +15,6 @@
 #include "mesh/model/facts.hpp"
 #include "mesh/model/history.hpp"
 #include "mesh/model/outcome.hpp"
-#include "mesh/model/pin.hpp"
 #include "mesh/model/speed.hpp"
 
 namespace mesh {
@@ -39,6 +39,11 @@ struct Examined {
 struct Done {
   static constexpr std::string_view kKind = "done";
   Outcome outcome;
+};
+
+struct Routes {
+  static constexpr std::string_view kKind = "routes";
+  bool have_settled = false;
 };
 
 struct History {
@@ -75,7 +80,6 @@ struct Survey {
   bool load_modules = false;
   bool try_traffic = false;
   bool list_uses = false;
-  bool list_routes = false;
   bool with_ethernet = false;  // Else such ports are listed only if the host's plan has any.
 };
 
@@ -118,12 +122,18 @@ struct Commit {
   bool dry_run = true;
 };
 
-struct Steer {
-  static constexpr std::string_view kKind = "steer";
+// Keeps traffic off the cables in these ports, and no others, until the connection ends. The reply
+// comes once the routes have settled, or after a bounded time.
+struct Hold {
+  static constexpr std::string_view kKind = "hold";
+  using Reply = reply::Routes;
+  std::set<PortId> ports;
+};
+
+// A commit only disables a BIRD that is no longer needed, as the other hosts may still route by it.
+struct StopBird {
+  static constexpr std::string_view kKind = "stop-bird";
   using Reply = reply::Done;
-  std::vector<Pin> pins;
-  std::vector<Ipv4> released;
-  bool releases_all = false;
 };
 
 struct SetDrains {
@@ -172,11 +182,11 @@ struct EndTest {
 }  // namespace request
 
 using Request = std::variant<request::Hello, request::Survey, request::Examine, request::Lock,
-                             request::Commit, request::Steer, request::Renumber, request::Destroy,
-                             request::Listen, request::Call, request::SetDrains, request::Recall,
-                             request::Equip, request::StartTest, request::EndTest>;
+                             request::Commit, request::Hold, request::StopBird, request::Renumber,
+                             request::Destroy, request::Listen, request::Call, request::SetDrains,
+                             request::Recall, request::Equip, request::StartTest, request::EndTest>;
 using Reply = std::variant<reply::Failure, reply::Facts, reply::Examined, reply::Done,
-                           reply::History, reply::Equipment, reply::Measured>;
+                           reply::Routes, reply::History, reply::Equipment, reply::Measured>;
 
 // False for whatever else a login may print.
 bool is_message(std::string_view line);

@@ -7,7 +7,7 @@
 #include "mesh/base/text.hpp"
 #include "mesh/meshctl/apply/decide.hpp"
 #include "mesh/meshctl/apply/departure.hpp"
-#include "mesh/meshctl/apply/steering.hpp"
+#include "mesh/meshctl/apply/holds.hpp"
 #include "mesh/meshctl/apply/verify.hpp"
 #include "mesh/meshctl/console.hpp"
 #include "mesh/meshctl/drain/spread.hpp"
@@ -76,10 +76,11 @@ void carry_out(Workstation& here, const Plan& plan, ApplyOptions options, Result
     return;
   }
   for (const std::string& line : rehearsal.displaced) here.say(line);
-  if (decision.is_steered) {
-    pin_traffic(fleet, plan, decision.wiring, decision.lasting_links,
-                drained_in(plan, decision.drains));
+  for (const std::string& name : place_holds(fleet, decision.holds)) {
+    result.warnings.push_back(name +
+                              ": traffic has not all left the cables that change, and may pause");
   }
+  show_warnings(here, result);
 
   // First, because once the others have committed, nobody knows how to reach these.
   departure.destroy(false);

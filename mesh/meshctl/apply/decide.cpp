@@ -11,7 +11,6 @@
 #include "mesh/health/wording.hpp"
 #include "mesh/meshctl/apply/guards.hpp"
 #include "mesh/meshctl/apply/settle.hpp"
-#include "mesh/meshctl/apply/upheaval.hpp"
 
 namespace mesh {
 namespace {
@@ -90,12 +89,9 @@ Decision decide(const Plan& plan, const HostAnswers& answers, const ApplyOptions
   std::ranges::move(transition.warnings, std::back_inserter(decision.warnings));
   decision.leaving = std::move(transition.leaving);
 
-  Upheaval upheaval = foresee(plan, decision.wiring, answers);
-  std::ranges::move(upheaval.warnings, std::back_inserter(decision.warnings));
-  decision.lasting_links = std::move(upheaval.lasting);
-  // meshd may not have noticed yet.
-  std::erase_if(decision.lasting_links, [&](std::size_t link) { return faults[link].has_value(); });
-  decision.is_steered = upheaval.is_steered;
+  ChangeImpact impact = assess_impact(plan, decision.wiring, answers);
+  std::ranges::move(impact.warnings, std::back_inserter(decision.warnings));
+  decision.holds = std::move(impact.holds);
   const Drains drains = latest_drains(answers);
   decision.drains = within(plan, drains);
   if (decision.drains != drains) ++decision.drains.serial;

@@ -4,6 +4,7 @@
 #include <string>
 #include <vector>
 
+#include "mesh/meshctl/apply/impact.hpp"
 #include "mesh/meshctl/apply/options.hpp"
 #include "mesh/model/answer.hpp"
 
@@ -22,8 +23,7 @@ struct Decision {
   std::vector<Expectation> expectations;  // Likewise.
   std::vector<Host> leaving;
   std::vector<std::string> warnings;
-  std::vector<std::size_t> lasting_links;  // These two as in upheaval.hpp.
-  bool is_steered = false;
+  Holds holds;
   Drains drains;  // Those that outlast the change.
 };
 

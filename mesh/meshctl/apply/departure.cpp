@@ -29,8 +29,14 @@ Departure::Departure(Workstation& here, std::vector<Host> hosts, Result& result)
 
 void Departure::destroy(bool dry_run) {
   note_failures(fleet_.for_each([&](std::size_t host, Session& session) {
-    if (answers_[host].facts)
-      destroy_host(fleet_.workstation(), result_, plan_.hosts[host].name, session, dry_run);
+    const auto& facts = answers_[host].facts;
+    if (!facts) return;
+    if (!dry_run && facts->plan && facts->meshd) {
+      request::Hold hold;
+      for (const Attachment& cable : attachments(*facts->plan)) hold.ports.insert(cable.port);
+      session.ask(hold);
+    }
+    destroy_host(fleet_.workstation(), result_, plan_.hosts[host].name, session, dry_run);
   }));
 }
 

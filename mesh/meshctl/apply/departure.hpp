@@ -11,6 +11,7 @@ class Departure {
   // Locks and surveys them. Throws Refusal if one is reached over the mesh itself.
   Departure(Workstation& here, std::vector<Host> hosts, Result& result);
 
+  // Each first has the others' traffic go round it.
   void destroy(bool dry_run);
 
  private:

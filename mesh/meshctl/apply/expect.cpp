@@ -3,43 +3,29 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <numeric>
 #include <set>
 
 #include "mesh/health/wording.hpp"
 #include "mesh/meshctl/status.hpp"
+#include "mesh/model/graph.hpp"
 
 namespace mesh {
 namespace {
 
-// For each host, a number that it shares with just those that links expected up join it to.
-std::vector<std::size_t> islands(const Plan& plan, const std::vector<Expectation>& expectations) {
-  std::vector<std::size_t> island(plan.hosts.size());
-  std::iota(island.begin(), island.end(), 0);
-  for (std::size_t i = 0; i < plan.links.size(); ++i) {
-    const std::size_t one = island[plan.links[i].ends[0].host];
-    const std::size_t other = island[plan.links[i].ends[1].host];
-    if (expectations[i] == Expectation::Up && one != other) {
-      std::ranges::replace(island, one, other);
-    }
-  }
-  return island;
-}
-
-// The hosts of an island must answer each other. That a firewall stops TCP or a detour is for their
-// owner to mend, which `apply` only warns of.
-bool must_be_mended(const Fault& fault, const std::vector<std::size_t>& island) {
+// Hosts that links expected up join must answer each other. That a firewall stops TCP or a detour
+// is for their owner to mend, which `apply` only warns of.
+bool must_be_mended(const Fault& fault, const std::vector<std::size_t>& parts) {
   return is_one_of(fault, {Cause::NoRoute, Cause::NoAnswer, Cause::NoFullSize}) &&
-         island[fault.place.host] == island[*fault.place.peer];
+         parts[fault.place.host] == parts[*fault.place.peer];
 }
 
 void add_traffic(Shortfall& missing, const Wording& wording, const Judgement& judgement,
-                 const std::vector<std::size_t>& island) {
+                 const std::vector<std::size_t>& parts) {
   for (const Fault& fault : judgement.faults) {
     const auto& effects = fault.consequences;
     const auto fatal = std::ranges::find_if(
-        effects, [&](const Fault& each) { return must_be_mended(each, island); });
-    const bool is_required = fatal != effects.end() || must_be_mended(fault, island);
+        effects, [&](const Fault& each) { return must_be_mended(each, parts); });
+    const bool is_required = fatal != effects.end() || must_be_mended(fault, parts);
     if (!is_required && harm_of(fault) != Harm::Traffic) continue;
     std::string line = wording.line(fault);
     if (!effects.empty()) {
@@ -80,7 +66,8 @@ Shortfall shortfall(const Plan& plan, const std::vector<Expectation>& expectatio
         .push_back(wording.line(*fault));
   }
   if (missing.required.empty()) {
-    add_traffic(missing, wording, judgement, islands(plan, expectations));
+    const auto is_up = [&](std::size_t link) { return expectations[link] == Expectation::Up; };
+    add_traffic(missing, wording, judgement, parts_of(plan, is_up));
   }
   return missing;
 }

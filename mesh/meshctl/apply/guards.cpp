@@ -5,11 +5,11 @@
 #include <algorithm>
 #include <map>
 #include <set>
-#include <utility>
 
 #include "mesh/base/text.hpp"
 #include "mesh/media/resolve.hpp"
 #include "mesh/meshctl/apply/renumbering.hpp"
+#include "mesh/model/graph.hpp"
 
 namespace mesh {
 namespace {
@@ -54,36 +54,43 @@ std::string owner_name(Ipv4 address, const Plan& plan) {
   return host ? plan.hosts[*host].name : "";
 }
 
-// Whether cables that both plans have join the two hosts, so that they stay in touch throughout.
-bool stay_joined(const std::string& from, const std::string& to, const Plan& live,
-                 const Plan& next) {
+// Where packets from one of the mesh's addresses enter its routes: an unmanaged host's do so at the
+// far end of its cable.
+std::size_t entry_host(Ipv4 address, const Plan& plan) {
+  const std::size_t owner = owner_of(address, plan).value();
+  if (plan.hosts[owner].managed()) return owner;
+  return std::ranges::find_if(plan.links,
+                              [&](const Link& link) {
+                                return link.ends[link.side_of(owner)].address.address == address;
+                              })
+      ->across_from(owner);
+}
+
+// Whether cables that both plans have join the two addresses, so that they stay in touch
+// throughout.
+bool stay_joined(Ipv4 from, Ipv4 to, const Plan& live, const Plan& next) {
   const auto ends_of = [](const Plan& plan, const Link& link) {
     return std::set{plan.hosts[link.ends[0].host].name, plan.hosts[link.ends[1].host].name};
   };
   std::set<std::set<std::string>> next_pairs;
   for (const Link& link : next.links) next_pairs.insert(ends_of(next, link));
-  std::set<std::string> reached{from};
-  for (std::size_t before = 0; reached.size() != std::exchange(before, reached.size());) {
-    for (const Link& link : live.links) {
-      const auto ends = ends_of(live, link);
-      const bool touches = reached.contains(*ends.begin()) || reached.contains(*ends.rbegin());
-      if (touches && next_pairs.contains(ends)) reached.insert(ends.begin(), ends.end());
-    }
-  }
-  return reached.contains(to);
+  const auto stays = [&](std::size_t i) {
+    return next_pairs.contains(ends_of(live, live.links[i]));
+  };
+  return reachable_from(live, entry_host(from, live), stays).contains(entry_host(to, live));
 }
 
 // The address of the mesh by which the connection would be lost.
 std::optional<Ipv4> address_cut(const std::vector<Ipv4>& ssh, const Plan& live, const Plan& next) {
   const bool routes_go = next.routing == Routing::None && live.routing != Routing::None;
-  std::vector<std::string> owners;
+  std::vector<Ipv4> on_mesh;
   for (const Ipv4 address : ssh) {
     const std::string owner = owner_name(address, live);
     if (owner.empty()) continue;
     if (routes_go || owner != owner_name(address, next)) return address;
-    owners.push_back(owner);
+    on_mesh.push_back(address);
   }
-  if (owners.size() == 2 && !stay_joined(owners[0], owners[1], live, next)) return ssh.back();
+  if (on_mesh.size() == 2 && !stay_joined(on_mesh[0], on_mesh[1], live, next)) return ssh.back();
   return std::nullopt;
 }
 

@@ -7,7 +7,7 @@
 
 #include "mesh/health/wording.hpp"
 #include "mesh/meshctl/apply/expect.hpp"
-#include "mesh/meshctl/apply/steering.hpp"
+#include "mesh/meshctl/apply/holds.hpp"
 
 namespace mesh {
 namespace {
@@ -43,6 +43,18 @@ void renumber(Fleet& fleet, const Plan& plan, const Judgement& status, Result& r
   }
   fleet.require_each([&](std::size_t host, Session& session) {
     if (hosts.contains(host)) session.ask(request::Renumber{});
+  });
+}
+
+// All hosts hold the new plan by now. Had a BIRD stopped sooner, the others would have sent traffic
+// round its host, against the hosts that had already changed to meshd's routes.
+void finish_routing(Fleet& fleet, const Decision& decision, Result& result) {
+  for (const std::string& name : settle_routes(fleet, decision.holds)) {
+    result.warnings.push_back(name +
+                              ": its routes have not settled; see `journalctl -u meshd` there");
+  }
+  fleet.require_each([&](std::size_t host, Session& session) {
+    if (result.changes.contains(fleet.plan().hosts[host].name)) session.ask(request::StopBird{});
   });
 }
 
@@ -102,9 +114,11 @@ void verify(Fleet& fleet, const Plan& plan, const Decision& decision, const Appl
   } catch (const Refusal& refusal) {
     unmet = refusal.problems;
   }
-  // All hosts hold the new plan, so its routes are the best that there are.
-  if (decision.is_steered) {
-    watch.pause_for([&] { release_traffic(fleet, plan, drained_in(plan, decision.drains)); });
+  try {
+    watch.pause_for([&] { finish_routing(fleet, decision, result); });
+  } catch (const Refusal& refusal) {
+    // A host that is lost is among the unmet already.
+    if (unmet.empty()) unmet = refusal.problems;
   }
   refuse_if_any(std::move(unmet));
   std::ranges::move(watch.await(true), std::back_inserter(result.warnings));

@@ -6,8 +6,7 @@
 
 #include "mesh/base/error.hpp"
 #include "mesh/health/judge.hpp"
-#include "mesh/meshctl/apply/rounds.hpp"
-#include "mesh/meshctl/drain/parting.hpp"
+#include "mesh/meshctl/drain/reachability.hpp"
 
 namespace mesh {
 namespace {
@@ -28,7 +27,7 @@ void require_hosts_in_step(const Plan& plan, const HostAnswers& answers) {
       problems.push_back(fmt::format("{}: {}", plan.hosts[host].name, problem));
     };
     if (!facts) continue;
-    if (!facts->plan || facts->plan->mesh != plan) {
+    if (!facts->plan || !holds_topology(*facts->plan, plan)) {
       refuse("it does not hold this topology; run `meshctl apply` first");
     } else if (!facts->meshd) {
       refuse("meshd is not running; run `systemctl start meshd` there");
@@ -97,7 +96,7 @@ DrainDecision decide_drain(const Plan& plan, const HostAnswers& answers, const D
   }
   if (target.host && !answers[*target.host].facts) require_off(plan, answers, *target.host);
   // Also if it is drained already: the other path may have failed since.
-  if (const auto pair = parted_by(entry_for(target, plan), decision.drains, plan, answers)) {
+  if (const auto pair = pair_cut_off_by(entry_for(target, plan), decision.drains, plan, answers)) {
     throw Refusal({fmt::format(
         "without {}, no working path is left from {} to {}; mend or undrain what `meshctl status` "
         "shows, or add a cable",

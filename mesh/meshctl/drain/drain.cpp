@@ -1,9 +1,9 @@
 #include "mesh/meshctl/drain/drain.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
-#include "mesh/meshctl/apply/rounds.hpp"
-#include "mesh/meshctl/apply/steering.hpp"
+#include "mesh/meshctl/apply/holds.hpp"
 #include "mesh/meshctl/console.hpp"
 #include "mesh/meshctl/drain/spread.hpp"
 #include "mesh/meshctl/json_output.hpp"
@@ -22,26 +22,6 @@ DrainTarget target_of(const Arguments& arguments, const Plan& plan) {
               require_managed(plan, arguments.hosts.front(), "`meshctl status` lists the hosts")};
 }
 
-// OSPF reaches the hosts at different moments, so traffic is pinned meanwhile as for an `apply`.
-// Static routes need none of that: each end of a cable changes its own.
-void move_traffic(Fleet& fleet, const Plan& plan, const HostAnswers& answers, const Drains& drains,
-                  Result& result) {
-  const auto asked = std::ranges::find_if(answers, [](const auto& each) { return !!each.facts; });
-  const bool is_pinned = std::ranges::any_of(
-      answers, [](const HostAnswer& each) { return each.facts && each.facts->is_pinned; });
-  const std::set<std::size_t> behind = hosts_behind(answers, drains);
-  const bool is_steered = is_pinned || (plan.routing == Routing::Bird && !behind.empty());
-  const Drained drained = drained_in(plan, drains);
-  if (is_steered) {
-    result.committed = true;
-    pin_traffic(fleet, plan, asked->facts->plan->wiring, steady_links(plan, answers), drained);
-  }
-  spread_drains(fleet, plan, behind, drains, result);
-  if (is_steered && !release_traffic(fleet, plan, drained)) {
-    throw Error("BIRD has not moved all the traffic", "see `meshctl status`");
-  }
-}
-
 Result change_drains(Workstation& here, const Plan& plan, const DrainTarget& target, bool drains) {
   return gather([&](Result& result) {
     Fleet fleet{plan, {}, Purpose::Change, here};
@@ -52,7 +32,13 @@ Result change_drains(Workstation& here, const Plan& plan, const DrainTarget& tar
         drains ? decide_drain(plan, answers, target, now) : decide_undrain(plan, answers, target);
     std::ranges::move(decision.warnings, std::back_inserter(result.warnings));
     show_warnings(here, result);
-    move_traffic(fleet, plan, answers, decision.drains, result);
+    spread_drains(fleet, plan, hosts_behind(answers, decision.drains), decision.drains, result);
+    if (const auto unsettled = settle_routes(fleet); !unsettled.empty()) {
+      throw Error(
+          fmt::format("the routes of {} have not settled, so traffic may not all have moved",
+                      fmt::join(unsettled, ", ")),
+          "see `meshctl status`");
+    }
   });
 }
 

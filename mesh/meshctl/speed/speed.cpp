@@ -37,7 +37,7 @@ class Speedometer {
     result.problems = fleet_.name_failures(fleet_.for_each([&](std::size_t host, Session& session) {
       const HostAnswer& answer = answers_[host];
       if (!answer.facts) throw Error(answer.failure, answer.fix);
-      if (!answer.facts->plan || answer.facts->plan->mesh != plan) {
+      if (!answer.facts->plan || !holds_topology(*answer.facts->plan, plan)) {
         throw Error("it does not hold this topology", "run `meshctl apply` first");
       }
       equipment_[host] = session.ask(request::Equip{});

@@ -2,6 +2,9 @@
 
 #include <thread>
 
+#include "mesh/base/log.hpp"
+#include "mesh/base/text.hpp"
+
 namespace mesh {
 namespace {
 
@@ -15,6 +18,13 @@ std::chrono::seconds patience_for(const Request& request) {
   return std::chrono::seconds(waits_for_units ? 240 : 60);
 }
 
+void log_line(std::string_view direction, const AgentRoute& route, std::string_view line) {
+  constexpr std::size_t kMostShown = 300;
+  if (line.empty()) return;
+  log_debug("{} {}: {}", direction, route.destination.empty() ? "this host" : route.destination,
+            printable(line.substr(0, std::min(line.find('\n'), kMostShown))));
+}
+
 }  // namespace
 
 Reply ChildSession::exchange(const Request& request) try {
@@ -22,9 +32,12 @@ Reply ChildSession::exchange(const Request& request) try {
     const bool is_login = !agent_;
     // Held here meanwhile, so that any failure drops the connection.
     auto agent = is_login ? std::make_unique<Child>(route_.command) : std::move(agent_);
-    agent->queue_input(encode_request(request));
+    const std::string question = encode_request(request);
+    log_line("to", route_, question);
+    agent->queue_input(question);
     const Deadline deadline = deadline_in(patience_for(request));
     while (const auto line = agent->read_line(deadline)) {
+      log_line("from", route_, *line);
       if (!is_message(*line)) continue;
       Reply reply = decode_reply(*line);
       agent_ = std::move(agent);

@@ -42,7 +42,8 @@ bool note_failure(HostAnswer& answer, const std::function<void()>& ask) {
 }
 
 bool reaches_by_tcp(const HostAnswer& from, const Plan& plan, const Host& to) {
-  if (!from.facts || !from.facts->trials || !from.facts->plan || from.facts->plan->mesh != plan) {
+  if (!from.facts || !from.facts->trials || !from.facts->plan ||
+      !holds_topology(*from.facts->plan, plan)) {
     return false;
   }
   return std::ranges::any_of(*from.facts->trials, [&](const Trial& trial) {

@@ -29,6 +29,7 @@ class Fleet {
   bool contains(std::size_t host) const { return sessions_.contains(host); }
   bool is_this_machine(std::size_t host) const { return host == self_; }
 
+  const Plan& plan() const { return plan_; }
   Workstation& workstation() const { return here_; }
   Session& session(std::size_t host) { return *sessions_.at(host); }
   std::vector<std::string> names() const;

@@ -6,6 +6,7 @@
 
 #include "mesh/base/text.hpp"
 #include "mesh/meshctl/apply/decide.hpp"
+#include "mesh/model/graph.hpp"
 #include "mesh/routing/routes.hpp"
 #include "mesh/topology/topology.hpp"
 
@@ -100,8 +101,22 @@ class Bench {
   }
 
  private:
-  // Each route is the shortest, as with `static`.
-  static std::vector<Trial> sound_trials(HostPlan plan) {
+  // Of a shortest route, found by widening a circle round its destination.
+  static const Link* first_link(const HostPlan& plan, std::size_t to) {
+    if (plan.mesh.routing == Routing::None) return nullptr;
+    std::set<std::size_t> circle{to};
+    for (std::size_t hops = 0; hops < plan.mesh.hosts.size(); ++hops) {
+      for (const auto& cable : attachments(plan)) {
+        if (circle.contains(cable.far.host)) return &cable.link;
+      }
+      circle = reachable_from(
+          plan.mesh, to, [](std::size_t) { return true; },
+          [&](std::size_t host) { return circle.contains(host); });
+    }
+    return nullptr;
+  }
+
+  static std::vector<Trial> sound_trials(const HostPlan& plan) {
     std::vector<Trial> trials;
     const auto add = [&](Trial::Path path, const Link& link, std::size_t to) {
       trials.push_back({path, link.id, plan.mesh.hosts[to].id, 65520, {true, true, true}});
@@ -110,9 +125,9 @@ class Bench {
     for (const auto& [link, to, mtu] : transits(plan)) {
       add(Trial::Path::Transit, plan.mesh.links[link], to);
     }
-    if (plan.mesh.routing == Routing::Bird) plan.mesh.routing = Routing::Static;
-    for (const auto& [to, addresses, ways] : destinations(plan)) {
-      add(Trial::Path::Route, plan.mesh.links[ways.front().link], to);
+    for (std::size_t to = 0; to < plan.mesh.hosts.size(); ++to) {
+      if (to == plan.self || !plan.mesh.hosts[to].managed()) continue;
+      if (const Link* link = first_link(plan, to)) add(Trial::Path::Route, *link, to);
     }
     return trials;
   }

@@ -197,19 +197,44 @@ TEST(Changes, WhatHarmsTrafficIsSaidBeforehand) {
   bench.run();
   const Decision renamed = decision(bench, std::string(kTriangle) + "suffix: -x");
   EXPECT_THAT(renamed.warnings, IsEmpty());
-  EXPECT_FALSE(renamed.is_steered);
+  EXPECT_THAT(renamed.holds, IsEmpty());
 
   const std::string line = "links: [[a:1, b:2], [b:1, c:2]]";
   const Decision dropped = decision(bench, line);
   EXPECT_THAT(dropped.warnings,
               ElementsAre("link 3 (c:1 - a:2) works, but this file drops it; that leaves these "
                           "single points of failure: host b, link 1, link 2"));
-  EXPECT_THAT(dropped.lasting_links, ElementsAre(0, 1));
-  EXPECT_TRUE(dropped.is_steered);
 
   EXPECT_THAT(decision(bench, "links: [[a:1, b:2], {endpoints: [b:1, c:2], mtu: 2044}]").warnings,
               ElementsAre(HasSubstr("link 2 (b:1 - c:2) is set up anew"), HasSubstr("link 3"),
                           HasSubstr("between [a, b] and [c] pauses")));
+}
+
+TEST(Changes, EachCableThatMayPauseIsHeldAtTheEndsThatAreAsked) {
+  Bench bench;
+  bench.run();
+  const auto held = [&](const std::string& yaml, std::string_view asked = {}) {
+    const Plan plan = plan_of(yaml);
+    std::vector<std::string> ends;
+    for (const auto& [host, ports] :
+         decide(plan, bench.answers(plan, asked), {.renumber = true}).holds) {
+      const std::string& name = plan.hosts[host].name;
+      for (const std::string& end : {name + ":1", name + ":2"}) {
+        if (ports.contains(bench.port(end).guid)) ends.push_back(end);
+      }
+    }
+    return ends;
+  };
+  const std::string edit = "links: [[a:1, b:2], {endpoints: [b:1, c:2], mtu: 2044}, [c:1, a:2]]";
+  EXPECT_THAT(held(edit), ElementsAre("b:1", "c:2"));
+  EXPECT_THAT(held(edit, "c"), ElementsAre("c:2"));
+  EXPECT_THAT(held("links: [[a:1, b:2], [b:1, c:2]]"), ElementsAre("a:2", "c:1"));
+  EXPECT_THAT(held(std::string("hosts: {a: {address: 10.77.0.9}, b: {}, c: {}}\n") + kTriangle),
+              ElementsAre("a:1", "a:2", "b:2", "c:1"));
+  EXPECT_THAT(held(std::string(kTriangle) + "packet_lifetime: 18", "a"), ElementsAre("a:1", "a:2"));
+
+  bench.host('b').meshd.reset();
+  EXPECT_THAT(held(edit), ElementsAre("c:2"));
 }
 
 TEST(Changes, SshIsNotCut) {

@@ -1,7 +1,6 @@
 #include <gmock/gmock.h>
 
 #include "mesh/base/error.hpp"
-#include "mesh/meshctl/apply/rounds.hpp"
 #include "mesh/meshctl/drain/decide.hpp"
 #include "mesh/meshctl/drain/spread.hpp"
 #include "mesh/meshctl/status.hpp"
@@ -123,16 +122,12 @@ TEST(Drain, DoesNotPassToAnotherCableWithTheSameId) {
   EXPECT_THAT(within(plan_of(kSquare), latest_drains(mesh.answers())).list, testing::IsEmpty());
 }
 
-TEST(Drain, KeepsPinsOffTheHost) {
+TEST(Drain, NeedsNoApplyOnARingThatStillRunsBird) {
   Drainable mesh{kSquare};
-  const HostAnswers answers = mesh.answers();
-  std::map<Ipv4, int> pins_of_a;
-  for (Round& round :
-       pinning_rounds(mesh.plan, answers[0].facts->plan->wiring, {0, 1, 2, 3}, {.hosts = {1}})) {
-    for (const Pin& pin : round[0].pins) pins_of_a[pin.addresses.front()] = pin.link_id;
-  }
-  EXPECT_EQ(pins_of_a.at(*mesh.plan.hosts[1].address), 1);
-  EXPECT_EQ(pins_of_a.at(*mesh.plan.hosts[2].address), 4);
+  for (const char host : {'a', 'b', 'c', 'd'})
+    mesh.bench.host(host).plan->mesh.routing = Routing::Bird;
+  mesh.plan.routing = Routing::Static;  // As the topology of a ring from before 0.3.0 now reads.
+  EXPECT_EQ(mesh.refusal_of({.link = 0}), "none");
 }
 
 TEST(Drains, AreStoredWholeOrRefused) {

@@ -3,6 +3,7 @@
 
 #include <optional>
 #include <utility>
+#include <vector>
 
 #include "mesh/model/answer.hpp"
 
@@ -12,10 +13,10 @@ using HostPair = std::pair<std::size_t, std::size_t>;
 
 // Two hosts whose traffic needs `entry`, which is one of `drains`. All hosts that were asked must
 // hold the plan.
-std::optional<HostPair> parted_by(const Drain& entry, const Drains& drains, const Plan& plan,
-                                  const HostAnswers& answers);
+std::optional<HostPair> pair_cut_off_by(const Drain& entry, const Drains& drains, const Plan& plan,
+                                        const HostAnswers& answers);
 
-// As meshd on that host has it, however sick the link is.
-bool hears_far_end(const HostFacts& host, int link_id);
+// By index: those that meshd at both ends trusts.
+std::vector<std::size_t> steady_links(const Plan& plan, const HostAnswers& answers);
 
 }  // namespace mesh
