@@ -13,7 +13,7 @@ endfunction()
 mesh_library(mesh_base base/*.cpp os/child.cpp os/files.cpp)
 mesh_library(mesh_model model/*.cpp protocol/plan_file.cpp protocol/report.cpp
   protocol/drains_file.cpp network/ledger.cpp)
-mesh_library(mesh_network os/*.cpp routing/*.cpp network/*.cpp meshd/*.cpp)
+mesh_library(mesh_network protocol/hello.cpp os/*.cpp routing/*.cpp network/*.cpp meshd/*.cpp)
 mesh_library(mesh_topology topology/*.cpp)
 mesh_library(mesh_host takeover/*.cpp media/*.cpp media/*/*.cpp health/*.cpp host/*.cpp)
 mesh_library(mesh_messages protocol/*.cpp)

@@ -1,5 +1,6 @@
 #include "mesh/meshd/bird_control.hpp"
 
+#include <fmt/format.h>
 #include <sys/socket.h>
 #include <sys/un.h>
 
@@ -47,7 +48,8 @@ void reload_bird() {
     if (errno == ENOENT || errno == ECONNREFUSED) return;
     throw_errno("cannot reach BIRD");
   }
-  write_all(socket.get(), "configure\n", paths::kBirdSocket);
+  write_all(socket.get(), fmt::format("configure \"{}\"\n", paths::kBirdConfig),
+            paths::kBirdSocket);
   // Codes that start with 0 mean success.
   if (const std::string verdict = read_verdict(socket.get()); !verdict.starts_with('0')) {
     throw Error("BIRD says " + verdict, "ibmesh needs BIRD 2.0.10 or later");

@@ -10,22 +10,22 @@
 #include "mesh/base/paths.hpp"
 #include "mesh/base/text.hpp"
 #include "mesh/meshd/bird_control.hpp"
+#include "mesh/network/holds.hpp"
 #include "mesh/network/hosts_file.hpp"
 #include "mesh/network/stored_state.hpp"
 #include "mesh/routing/bird_config.hpp"
-#include "mesh/routing/pins.hpp"
 
 namespace mesh {
 namespace {
 
 using namespace std::chrono_literals;
 
+constexpr auto kHousekeepingInterval = 100ms;
 // For what sends no event: /etc/hosts, the IPoIB mode and some sysctls.
 constexpr auto kCheckInterval = 2s;
 constexpr auto kTimeToComeUp = 60s;
 constexpr auto kUdevPatience = 10s;
-// An apply that is cut short leaves its pins, which take no way round a distant failure.
-constexpr auto kPinLifetime = 10min;
+constexpr auto kTimeToLeave = 1s;
 constexpr std::size_t kMostProblems = 12;
 
 void shorten(std::vector<std::string>& problems) {
@@ -57,7 +57,7 @@ Drains readable_drains(Disk& disk) try {
 }  // namespace
 
 void Daemon::load_plan() {
-  next_check_ = {};
+  next_check_ = next_housekeeping_ = {};
   try {
     auto stored = read_stored_plan(system_.disk);
     if (!stored) throw Error("there is none", "apply a topology file to this host");
@@ -65,18 +65,17 @@ void Daemon::load_plan() {
     files_are_mended_ = mend_files(system_, plan);
     const Drains drains = readable_drains(system_.disk);
     const Network network = observe();
-    cables_.follow(plan, drained_in(plan.mesh, drains), network);
     announce_plan(*stored, drains, network);
     drains_ = drains;
-    local_repair_ = plan_local_repair(plan);
-    last_seen_.reset();
     hosts_block_ = hosts_block(names_on(plan.mesh, plan.self));
     plan_ = std::move(plan);
     plan_digest_ = digest(stored->text);
     plan_failure_.clear();
-    pinned_since_.reset();
-    next_tick_ = {};
     reconciler_.emplace(system_);
+    last_seen_.reset();
+    router_.follow(*plan_, drained_in(plan_->mesh, drains), network);
+    router_.hold(read_held_ports(system_));
+    router_.see(network);
   } catch (const std::runtime_error& failure) {
     plan_failure_ = fmt::format("cannot follow {}: {}", paths::kPlan, failure.what());
   }
@@ -96,45 +95,52 @@ void Daemon::announce_plan(const StoredPlan& stored, const Drains& drains, const
 }
 
 Deadline Daemon::work() {
-  const Deadline now = system_.clock.now();
-  if (now >= next_tick_) {
-    next_tick_ = now + kProbeInterval;
-    next_beat_ = now + kBeatInterval;
-    tick();
-  } else if (now >= next_look_) {
-    cables_.look();
-    follow_cables();
-  } else if (now >= next_beat_) {
-    next_beat_ = Deadline::max();
-    cables_.beat();
-    follow_cables();
-  }
-  return std::min({next_tick_, next_beat_, next_look_});
+  router_.judge_probes();
+  follow_router();
+  if (system_.clock.now() >= next_housekeeping_ && !router_.is_listening()) keep_house();
+  return router_.next_probe();
 }
 
 void Daemon::hear(const Alarm& alarm) {
-  if (!alarm.link_changed && alarm.notices.empty()) return;
-  if (alarm.link_changed) cables_.reread_carriers();
-  for (const Notice& notice : alarm.notices) cables_.take_notice(notice);
-  // A stream of alarms must not put a look off for ever.
-  const Deadline look = next_look_;
-  follow_cables();
-  next_look_ = std::min(next_look_, look);
+  if (alarm.link_changed) router_.reread_carriers();
+  if (alarm.has_news) router_.read_news();
 }
 
-void Daemon::stop() {
+void Daemon::leave() {
   announce_(Happening::Stopped, 0, "stopping; the network stays as it is");
-  if (std::exchange(local_repair_.escapes, {}).empty()) return;
-  const Network network = observe();
-  reconciler_->reroute(desire(network), network);
+  router_.leave();
+  follow_router();
+  leaves_by_ = system_.clock.now() + kTimeToLeave;
 }
 
-void Daemon::tick() {
-  cables_.tick();
-  follow_cables();
-  if (system_.kernel.has_changed() || system_.clock.now() >= next_check_) check();
+bool Daemon::has_left() const {
+  return leaves_by_ && (!plan_ || router_.is_settled() || system_.clock.now() >= *leaves_by_);
+}
+
+// The routes change at once, from the last known state of the kernel. The full check follows.
+void Daemon::follow_router() {
+  if (!plan_) return;
+  if (router_.decide()) {
+    reconciler_->forgive();
+    next_check_ = {};
+    if (!last_seen_) {
+      reconcile();
+    } else if (plan_->mesh.routing != Routing::None) {
+      reconciler_->reroute(desired_routes(*plan_, *last_seen_, router_.choices()), *last_seen_);
+    }
+  }
+  router_.confirm(plan_->mesh.routing != Routing::Bird || bird_view_ == router_.view());
+}
+
+void Daemon::keep_house() {
+  const Deadline now = system_.clock.now();
+  next_housekeeping_ = now + kHousekeepingInterval;
+  const bool bird_is_behind =
+      plan_ && plan_->mesh.routing == Routing::Bird && checked_view_ != router_.view();
+  if (system_.kernel.has_changed() || now >= next_check_ || bird_is_behind) check();
+  if (router_.is_listening()) return;
   publish_report();
-  if (links_are_due_ && system_.clock.now() >= *links_are_due_) {
+  if (links_are_due_ && now >= *links_are_due_) {
     links_are_due_.reset();
     announce_links_never_up(*report_, announce_);
   }
@@ -143,30 +149,12 @@ void Daemon::tick() {
 void Daemon::check() {
   if (!plan_failure_.empty()) load_plan();  // Its cause may have passed.
   if (plan_ && !files_are_mended_) files_are_mended_ = mend_files(system_, *plan_);
+  router_.hold(read_held_ports(system_));  // A hold expires.
+  follow_router();
   reconcile();
+  follow_router();
   next_check_ = system_.clock.now() + kCheckInterval;
   report_is_written_ = false;
-}
-
-// After anything that may have sent an echo, or changed what is known of a cable.
-void Daemon::follow_cables() {
-  next_look_ = cables_.is_waiting() ? system_.clock.now() + kLookInterval : Deadline::max();
-  const Trust before = std::exchange(in_force_, cables_.wary_verdict());
-  if (std::exchange(verdict_, cables_.verdict()) == verdict_ && before == in_force_) return;
-  reconciler_->forgive();
-  next_check_ = {};
-  if (before == in_force_) return;
-
-  if (const auto seen = std::exchange(last_seen_, std::nullopt)) {
-    reconciler_->reroute(desire(*seen), *seen);
-  } else {
-    check();
-  }
-  for (const int id : in_force_.dead) {
-    if (!before.trusted.contains(id)) continue;
-    cables_.give_notice(id);
-    if (verdict_.trusted.contains(id)) log_info("link {} is suspect", id);
-  }
 }
 
 void Daemon::reconcile() {
@@ -174,10 +162,12 @@ void Daemon::reconcile() {
   Repairs repairs;
   if (!plan_failure_.empty()) repairs.problems.push_back(plan_failure_);
   try {
-    if (plan_) {
-      last_seen_ = reconciler_->reconcile([&] { return observe(); },
-                                          [&](const Network& now) { return desire(now); }, repairs);
-      cables_.see(*last_seen_);
+    if (plan_ && !router_.is_listening()) {
+      const auto desire = [&](const Network& now) {
+        return desired_network(*plan_, now, router_.choices());
+      };
+      last_seen_ = reconciler_->reconcile([&] { return observe(); }, desire, repairs);
+      router_.see(*last_seen_);
       reconcile_bird(repairs);
       reconciler_->reconcile_hosts_file(hosts_block_, repairs);
     }
@@ -190,26 +180,11 @@ void Daemon::reconcile() {
   problems_ = std::move(repairs.problems);
 }
 
-DesiredNetwork Daemon::desire(const Network& network) {
-  // A pin goes for good with its cable, so a mere suspicion must not touch it.
-  const bool is_pinned = std::ranges::any_of(network.routes, is_pin);
-  DesiredNetwork desired =
-      desired_network(*plan_, local_repair_, network, is_pinned ? verdict_ : in_force_);
-  // Some routes follow BIRD's, and must do so however often those change.
-  if (std::exchange(bird_exits_, bird_exits(network)) != bird_exits_) reconciler_->forgive();
-  const Deadline now = system_.clock.now();
-  if (!is_pinned) {
-    pinned_since_.reset();
-  } else if (!pinned_since_) {
-    pinned_since_ = now;
-  }
-  if (pinned_since_ && now - *pinned_since_ > kPinLifetime) std::erase_if(desired.routes, is_pin);
-  return desired;
-}
-
 void Daemon::reconcile_bird(Repairs& repairs) {
   if (plan_->mesh.routing != Routing::Bird) return;
-  const std::string config = bird_config(*plan_, local_repair_.costs, verdict_);
+  checked_view_ = router_.view();
+  bird_view_ = bird_has_converged(*plan_, router_.ways(), *last_seen_) ? checked_view_ : 0;
+  const std::string config = bird_config(*plan_, router_.graph().exit_costs());
   if (bird_is_current_ && system_.disk.read(paths::kBirdConfig) == config) return;
   const auto configure = [&] {
     system_.disk.replace_unsynced(paths::kBirdConfig, config);
@@ -239,7 +214,8 @@ Network Daemon::observe() {
 }
 
 void Daemon::publish_report() {
-  MeshdReport report{plan_digest_, cables_.reports(), problems_, drains_.serial};
+  MeshdReport report{plan_digest_, router_.reports(), problems_, drains_.serial};
+  report.settled = router_.is_settled();
   if (report == report_ && report_is_written_) return;
   announce_changes(report_.value_or(MeshdReport{}), report, announce_);
   report_is_written_ = true;

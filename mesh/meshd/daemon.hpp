@@ -6,13 +6,12 @@
 #include <optional>
 #include <string>
 
-#include "mesh/meshd/cables.hpp"
 #include "mesh/meshd/news.hpp"
+#include "mesh/meshd/router.hpp"
 #include "mesh/network/reconciler.hpp"
 #include "mesh/network/stored_state.hpp"
 #include "mesh/os/alarms.hpp"
 #include "mesh/protocol/report.hpp"
-#include "mesh/routing/local_repair.hpp"
 
 namespace mesh {
 
@@ -20,7 +19,7 @@ class Daemon {
  public:
   explicit Daemon(
       const System& system, Announce announce = [](auto&&...) {})
-      : system_(system), announce_(std::move(announce)), cables_(system) {}
+      : system_(system), announce_(std::move(announce)), router_(system) {}
 
   // Follows the stored plan from its next work on. If that is unreadable, the old one stands.
   void load_plan();
@@ -28,18 +27,23 @@ class Daemon {
   // Does what is due, and returns when more will be.
   Deadline work();
 
+  // Call `work` next.
   void hear(const Alarm& alarm);
 
-  // Takes away the routes that are right only for as long as meshd keeps them in step with BIRD's.
-  void stop();
+  // Whether it has set the host up, as far as it could. It first listens to its neighbours.
+  bool has_started() const { return report_.has_value(); }
+
+  // Asks the others to send nothing through this host, which may be about to shut down. Go on
+  // working until it has left.
+  void leave();
+  bool has_left() const;
 
  private:
   void announce_plan(const StoredPlan& stored, const Drains& drains, const Network& network);
-  void tick();
+  void follow_router();
+  void keep_house();
   void check();
-  void follow_cables();
   void reconcile();
-  DesiredNetwork desire(const Network& network);
   void reconcile_bird(Repairs& repairs);
   bool awaits_udev(const Interface& interface) const;
   Network observe();
@@ -50,27 +54,23 @@ class Daemon {
   std::optional<Reconciler> reconciler_;  // A new one for each plan.
 
   std::optional<HostPlan> plan_;
-  LocalRepair local_repair_;
   std::string plan_digest_;
   Drains drains_;
   std::string plan_failure_;
   std::string hosts_block_;
   bool files_are_mended_ = false;
 
-  Cables cables_;
-  Trust verdict_;                          // What BIRD is told.
-  Trust in_force_;                         // What the routes follow, which may be ahead of that.
-  std::optional<Network> last_seen_;       // Until meshd changes it.
+  Router router_;
+  std::optional<Network> last_seen_;
   std::map<int, Deadline> unnamed_since_;  // By interface index.
-  std::optional<Deadline> pinned_since_;
-  BirdExits bird_exits_;
   bool bird_is_current_ = false;
+  std::uint64_t checked_view_ = 0;  // The router's, when BIRD's routes were last looked at.
+  std::uint64_t bird_view_ = 0;     // The last that those were found to agree with.
 
-  Deadline next_tick_;
-  Deadline next_beat_ = Deadline::max();
-  Deadline next_look_ = Deadline::max();
+  Deadline next_housekeeping_;
   Deadline next_check_;
   std::optional<Deadline> links_are_due_;  // After a start, when those that are not up have failed.
+  std::optional<Deadline> leaves_by_;
   std::vector<std::string> problems_;
   std::optional<MeshdReport> report_;  // The last one.
   bool report_is_written_ = false;

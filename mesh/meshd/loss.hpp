@@ -1,4 +1,4 @@
-// Measures how many probes a path loses. It counts probes and ticks, not time.
+// How many probes a cable loses, and whether that makes it sick.
 #pragma once
 
 #include <bitset>
@@ -7,60 +7,65 @@
 #include <optional>
 #include <vector>
 
+#include "mesh/base/deadline.hpp"
+#include "mesh/model/report.hpp"
+
 namespace mesh {
 
 // The probes that are on their way. A late one is not lost: a saturated cable delays them all.
-class Flight {
+class PendingProbes {
  public:
-  struct Fate {
-    bool full_size = false;
-    bool answered = false;
-    bool follows = false;  // It was sent straight after another of its kind.
+  struct Probe {
+    std::uint16_t number = 0;
+    Deadline sent;
+    bool is_large = false;
+    bool is_answered = false;
   };
 
-  // Returns the tag for the probe.
-  std::uint32_t launch(Fate fate);
-  // For a probe whose fate is not to be counted.
-  std::uint32_t spare_tag() const { return first_tag_ - 1; }
-  void answer(std::uint32_t tag);
-  void abandon();
-
-  // Once each tick: the probes whose fate has become known, in the order of sending.
-  std::vector<Fate> land();
+  void add(const Probe& probe) { probes_.push_back(probe); }
+  // Returns the probe, unless it was answered before or is unknown.
+  const Probe* answer(std::uint16_t number);
+  // In the order of sending: the next whose fate is known.
+  std::optional<Probe> take_decided(Deadline now);
 
  private:
-  struct Entry {
-    Fate fate;
-    int age = 0;
-  };
-
-  std::deque<Entry> entries_;
-  std::uint32_t first_tag_ = 0;
+  std::deque<Probe> probes_;
 };
 
-// The fate of the latest probes. A stall counts as one gap of a bounded length: in connected mode,
-// each lost packet stops the connection for seconds. It starts with the first answer.
-class LossMeter {
+class LossEstimate {
  public:
-  static constexpr std::size_t kWindow = 500;
+  // A small probe must follow each large one, whose loss counts only if that is answered.
+  void note(bool is_large, bool is_answered);
 
-  void note(bool answered);
-  void forget_latest_gap();  // If it is still open.
-
-  std::size_t samples() const { return samples_; }
-  std::size_t lost() const { return lost_.count(); }
+  Sickness sickness() const { return sickness_; }
+  // There and back. Nothing before the first answer, or during an outage.
   std::optional<double> loss() const;
-  bool is_stalled() const { return run_ >= kLongestGap; }
+  // For routing: 0 unless it is lossy, and steady while the loss is.
+  int loss_percent() const { return loss_percent_; }
+  bool doubts_large() const { return (large_lost_ << (kLargeWindow - kDoubt)).any(); }
 
-  // Losses that follow each other count once, so that a hiccup is not taken for a bad cable.
-  std::size_t gaps() const { return (lost_ & ~(lost_ << 1)).count(); }
+  // What a cable lost while it was coming up is no measure of it. A sick one keeps its record.
+  void start_afresh();
 
  private:
-  static constexpr int kLongestGap = 30;
+  static constexpr std::size_t kWindow = 500;
+  static constexpr std::size_t kLargeWindow = 200;
+  static constexpr std::size_t kDoubt = 50;
 
-  std::bitset<kWindow> lost_;  // The latest is bit 0.
+  Sickness symptom() const;
+  void judge(bool has_lost);
+
+  // The latest is bit 0.
+  std::bitset<kWindow> lost_;
+  std::bitset<kLargeWindow> large_lost_;
   std::size_t samples_ = 0;
-  int run_ = 0;  // Lost since the last answer.
+  int run_ = 0;                         // Lost since the last answer, and not yet counted.
+  std::optional<bool> large_answered_;  // Until the small probe after it is noted.
+
+  Sickness sickness_ = Sickness::None;
+  int loss_percent_ = 0;
+  int clean_ = 0;  // Answers since the last sign of sickness, or since the cure.
+  int bouts_ = 0;  // In quick succession.
 };
 
 }  // namespace mesh

@@ -35,17 +35,20 @@ void serve() {
   mesh::Alarms alarms{signals};
   mesh::Daemon daemon{mesh::this_system(), mesh::write_mark};
   daemon.load_plan();
-  daemon.work();
-  sd_notify(0, "READY=1");
+  bool is_ready = false;
   for (mesh::Deadline next_ping;;) {
+    const mesh::Deadline next_work = daemon.work();
+    if (daemon.has_left()) return;
+    if (!is_ready && daemon.has_started()) sd_notify(0, "READY=1");
+    is_ready = daemon.has_started();
     if (mesh::has_passed(next_ping)) {
       sd_notify(0, "WATCHDOG=1");
       next_ping = mesh::deadline_in(kWatchdogInterval);
     }
-    const mesh::Alarm alarm = alarms.wait(daemon.work());
-    if (alarm.signal == SIGINT || alarm.signal == SIGTERM) return daemon.stop();
+    const mesh::Alarm alarm = alarms.wait(next_work);
     daemon.hear(alarm);
     if (alarm.signal == SIGHUP) daemon.load_plan();
+    if (alarm.signal == SIGINT || alarm.signal == SIGTERM) daemon.leave();
   }
 }
 

@@ -25,8 +25,10 @@ void announce_link(const LinkReport& old, const LinkReport& link, const Announce
     tell(Happening::Recovered, "steady");
   }
   if (old.demotions >= link.demotions) return;
-  if (link.health >= LinkHealth::Settling) return log_warning("link {} is demoted: sick", link.id);
-  tell(fault_of(link.health), "demoted: " + to_string(link.health));
+  if (link.health >= LinkHealth::Settling && link.sickness != Sickness::None) return;
+  // It may be answering again by now.
+  const LinkHealth worst = std::min(link.health, LinkHealth::Silent);
+  tell(fault_of(worst), "demoted: " + to_string(worst));
 }
 
 }  // namespace

@@ -105,7 +105,7 @@ bool is_tree(const Plan& plan) {
 }
 
 Routing automatic_routing(const Plan& plan) {
-  return is_full_mesh(plan) || is_tree(plan) ? Routing::Static : Routing::Bird;
+  return is_small(plan) || is_full_mesh(plan) || is_tree(plan) ? Routing::Static : Routing::Bird;
 }
 
 std::vector<std::size_t> first_hosts_of_parts(const Plan& plan) { return Search(plan).roots; }

@@ -14,6 +14,10 @@ namespace mesh {
 bool is_full_mesh(const Plan& plan);
 bool is_tree(const Plan& plan);
 
+// Whether meshd finds the routes on any shape of that size.
+inline constexpr std::size_t kMostHostsOfAnyShape = 64;
+inline bool is_small(const Plan& plan) { return count_managed(plan) <= kMostHostsOfAnyShape; }
+
 // What `routing: auto` means.
 Routing automatic_routing(const Plan& plan);
 

@@ -37,18 +37,16 @@ bool is_ours(const Route& route) {
          (route.protocol == RTPROT_BIRD && route.table == kBirdTable);
 }
 
+// By the ranges that ibmesh claims, so that an upgrade removes what an earlier release left.
 bool is_ours(const RoutingRule& rule) {
-  constexpr std::uint32_t kLastId = 0xFFFF;
-  if (rule.table == RT_TABLE_LOCAL) {
-    return (rule.priority == kLocalPriority || rule.priority == kRingLocalPriority) &&
-           !rule.incoming.empty();
-  }
-  if (rule.table - turn_table(0) <= kLastId) return rule.priority == kTurnPriority;
-  if (rule.table - descent_table(0) <= kLastId) return rule.priority == kDescentPriority;
-  if (rule.table - kThroughTables < 2) return rule.priority == kThroughPriority;
-  if (rule.table - kReturnTables < 2) return rule.priority == kReturnPriority;
-  if (rule.table == kCableTable) return rule.priority == kTransitTable && rule.from;
-  return rule.priority == rule.table && (rule.table == kBirdTable || rule.table == kTransitTable);
+  constexpr std::uint32_t kFirstPriority = 7697;
+  if (rule.priority < kFirstPriority || rule.priority > kTransitPriority) return false;
+  if (rule.table == RT_TABLE_LOCAL) return !rule.incoming.empty();
+  const auto is_among = [&](std::uint32_t first, std::uint32_t count) {
+    return rule.table - first < count;
+  };
+  return is_among(kBirdTable, 8) || is_among(7'700'000, 0x10000) ||
+         is_among(transit_table(0), 0x10000);
 }
 
 std::string to_string(const Route& route, const Network& network) {
@@ -73,9 +71,7 @@ std::string to_string(const Route& route, const Network& network) {
 }
 
 std::string to_string(const RoutingRule& rule) {
-  // The rules for local repair are like others but for their places.
-  const bool of_repair = rule.priority < kLocalPriority;
-  std::string text = of_repair ? fmt::format("priority {} ", rule.priority) : "";
+  std::string text;
   if (rule.from) text += "from " + to_string(*rule.from) + ' ';
   if (rule.to) text += "to " + to_string(*rule.to) + ' ';
   if (!rule.incoming.empty()) text += "iif " + printable(rule.incoming) + ' ';

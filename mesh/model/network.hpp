@@ -14,32 +14,20 @@
 
 namespace mesh {
 
-// The marks on what ibmesh makes. A table's number is also the priority of the rules that use it.
+// The marks on what ibmesh makes. docs/routes.md explains each.
 inline constexpr const char* kDummyName = "mesh0";
 inline constexpr std::uint32_t kDummyGroup = 7700;
 inline constexpr std::uint8_t kRouteProtocol = 77;
-inline constexpr std::uint32_t kBirdTable = 7700;
-inline constexpr std::uint32_t kTransitTable = 7701;
-inline constexpr std::uint32_t kHintTable = 7702;   // No rule uses this one.
-inline constexpr std::uint32_t kCableTable = 7703;  // Its rules have the transit rules' priority.
-inline constexpr std::uint32_t kLocalPriority = 7700;  // Of our rules for the local table.
-// A ring's rules come before BIRD's. Each kind of table has two numbers, one for each side.
-inline constexpr std::uint32_t kRingLocalPriority = 7697;
-inline constexpr std::uint32_t kReturnPriority = 7698;
-inline constexpr std::uint32_t kThroughPriority = 7699;
-inline constexpr std::uint32_t kThroughTables = 7704;
-inline constexpr std::uint32_t kReturnTables = 7706;
-// So do those of the escapes on other shapes, which have a table for each cable, and during a
-// failure one for each host whose packets are turned.
-inline constexpr std::uint32_t kDescentPriority = 7698;
-inline constexpr std::uint32_t kTurnPriority = 7699;
-constexpr std::uint32_t descent_table(int link_id) {
-  return 7'700'000 + static_cast<std::uint32_t>(link_id);
-}
-constexpr std::uint32_t turn_table(int host_id) {
+inline constexpr std::uint32_t kBirdTable = 7700;  // And the priority of its rule.
+inline constexpr std::uint32_t kHintTable = 7702;  // No rule uses this one.
+inline constexpr std::uint32_t kCableTable = 7703;
+inline constexpr std::uint32_t kLocalPriority = 7700;
+inline constexpr std::uint32_t kTransitPriority = 7701;
+
+// For the packets that come from that neighbour.
+constexpr std::uint32_t transit_table(int host_id) {
   return 77'000'000 + static_cast<std::uint32_t>(host_id);
 }
-inline constexpr const char* kOwnPackets = "lo";  // As a rule's incoming interface.
 
 using Sysctls = std::map<std::string, int>;  // By name under net.ipv4.conf.<interface>.
 

@@ -266,8 +266,11 @@ std::vector<Flaw> shape_flaws(const Plan& plan) {
                      "take routing out, or take networks out and route them yourself"});
   }
   if (flaws.empty() && plan.routing == Routing::Static && automatic_routing(plan) != plan.routing) {
-    flaws.push_back({at_setting("routing"), "static routing needs a full mesh or a tree",
-                     "use routing: bird, or cable every host to every other"});
+    flaws.push_back(
+        {at_setting("routing"),
+         fmt::format("with over {} managed hosts, static routing needs a full mesh or a tree",
+                     kMostHostsOfAnyShape),
+         "use routing: bird"});
   }
   return flaws;
 }

@@ -102,7 +102,8 @@ void change_interfaces(const DesiredNetwork& desired, const Network& network, co
   }
 }
 
-// Both lists are sorted. Entries go in the reverse of the order in which they came.
+// Both lists are sorted. Entries go in the reverse of the order in which they came, so a rule
+// never leads to a table that is half gone.
 template <typename Entry, typename Predicate>
 void change_list(const std::vector<Entry>& desired, const std::vector<Entry>& all, Predicate is_own,
                  Stages& stages) {
@@ -112,7 +113,9 @@ void change_list(const std::vector<Entry>& desired, const std::vector<Entry>& al
   std::ranges::set_difference(own, desired, std::back_inserter(surplus));
   for (const Entry& entry : missing) stages.add.emplace_back(change::Add<Entry>{entry});
   std::ranges::reverse(surplus);
-  for (const Entry& entry : surplus) stages.remove.emplace_back(change::Remove<Entry>{entry});
+  Changes removals;
+  for (const Entry& entry : surplus) removals.emplace_back(change::Remove<Entry>{entry});
+  stages.remove.insert(stages.remove.begin(), removals.begin(), removals.end());
 }
 
 }  // namespace
@@ -140,6 +143,14 @@ Changes changes_toward(const DesiredNetwork& desired, const Network& network,
     changes.insert(changes.end(), stage->begin(), stage->end());
   }
   return changes;
+}
+
+Changes route_changes(const std::vector<Route>& desired, const Network& network) {
+  Stages stages;
+  const auto is_own = [](const Route& route) { return route.protocol == kRouteProtocol; };
+  change_list(desired, network.routes, is_own, stages);
+  stages.add.insert(stages.add.end(), stages.remove.begin(), stages.remove.end());
+  return std::move(stages.add);
 }
 
 std::string describe(const NetworkChange& change, const Network& network) {

@@ -14,6 +14,9 @@ namespace mesh {
 std::vector<NetworkChange> changes_toward(const DesiredNetwork& desired, const Network& network,
                                           const Ledger& ledger);
 
+// The same for meshd's own routes alone.
+std::vector<NetworkChange> route_changes(const std::vector<Route>& desired, const Network& network);
+
 // As an order, such as "set the MTU of ib0 to 4092".
 std::string describe(const NetworkChange& change, const Network& network);
 

@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <set>
 #include <system_error>
 #include <utility>
@@ -73,15 +74,18 @@ Network Reconciler::reconcile(const Observe& observe, const Desire& desire, Repa
   }
 }
 
-void Reconciler::reroute(const DesiredNetwork& desired, const Network& seen) {
-  for (const NetworkChange& change : changes_toward(desired, seen, ledger_.value_or(Ledger{}))) {
-    if (!is_of_route(change) && !std::holds_alternative<change::Add<RoutingRule>>(change)) continue;
+void Reconciler::reroute(std::vector<Route> desired, Network& seen) {
+  for (const NetworkChange& change : route_changes(desired, seen)) {
     try {
       system_.kernel.change(change, seen);
     } catch (const std::runtime_error&) {
       continue;  // Its interface may just have gone, and the other routes are all the more urgent.
     }
   }
+  std::erase_if(seen.routes, [](const Route& route) { return route.protocol == kRouteProtocol; });
+  const auto others = std::ssize(seen.routes);
+  std::ranges::move(desired, std::back_inserter(seen.routes));
+  std::ranges::inplace_merge(seen.routes, seen.routes.begin() + others);
 }
 
 // Returns whether any was made.

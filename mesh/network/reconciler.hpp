@@ -35,9 +35,9 @@ class Reconciler {
   // from a newer release.
   Network reconcile(const Observe& observe, const Desire& desire, Repairs& repairs);
 
-  // Moves the traffic at once, trusting that the network is still as it was `seen`. It changes
-  // routes and adds rules, and leaves the rest, and whatever fails, to the next `reconcile`.
-  void reroute(const DesiredNetwork& desired, const Network& seen);
+  // Moves the traffic at once, trusting that the network is still as it was `seen`, which it keeps
+  // up to date. It leaves whatever fails to the next `reconcile`.
+  void reroute(std::vector<Route> desired, Network& seen);
 
   // An empty block removes the one that is there.
   void reconcile_hosts_file(std::string_view block, Repairs& repairs);

@@ -90,9 +90,7 @@ void mend_ledger(const System& system, const std::optional<HostPlan>& plan) {
   const bool is_set_up = network.dummy() != nullptr && is_ours(*network.dummy());
   if (ledger && !is_set_up) return;
   const Ledger guess =
-      plan && is_set_up
-          ? guessed_ledger(desired_network(*plan, plan_local_repair(*plan), network, {}), network)
-          : Ledger{};
+      plan && is_set_up ? guessed_ledger(desired_network(*plan, network, {}), network) : Ledger{};
   system.disk.write({{paths::kLostLedger, ""}, {paths::kLedger, encode_ledger(guess)}},
                     [] { return true; });
 }

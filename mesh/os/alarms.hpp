@@ -2,11 +2,9 @@
 #pragma once
 
 #include <csignal>
-#include <vector>
 
 #include "mesh/base/deadline.hpp"
 #include "mesh/os/netlink.hpp"
-#include "mesh/os/probe.hpp"
 #include "sm/os/descriptor.hpp"
 
 namespace mesh {
@@ -14,7 +12,7 @@ namespace mesh {
 struct Alarm {
   int signal = 0;
   bool link_changed = false;  // Any of the host's interfaces.
-  std::vector<Notice> notices;
+  bool has_news = false;      // An urgent echo is waiting on some cable.
 };
 
 class Alarms {
@@ -28,8 +26,7 @@ class Alarms {
  private:
   sm::Descriptor signals_;
   NetlinkSocket links_;
-  sm::Descriptor notices_;
-  Deadline deaf_until_;  // To all but signals.
+  Deadline links_ignored_until_;
 };
 
 }  // namespace mesh

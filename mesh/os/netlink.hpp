@@ -2,6 +2,7 @@
 #pragma once
 
 #include <linux/netlink.h>
+#include <netinet/in.h>  // Ahead of the kernel's headers, which would declare its types too.
 
 #include <array>
 #include <cstddef>

@@ -1,32 +1,27 @@
 #include "mesh/os/packets.hpp"
 
 #include <linux/icmp.h>
+#include <linux/if_arp.h>
 #include <linux/ip.h>
 #include <linux/tcp.h>
 #include <netinet/in.h>
 
 #include <algorithm>
-#include <array>
 #include <cstring>
 
 namespace mesh {
 namespace {
 
+using PacketBytes = std::vector<std::uint8_t>;
+
 constexpr std::uint16_t kDontFragment = 0x4000;
 constexpr std::uint32_t kLongestPacket = 0xFFFF;
 
-// Zeros follow the header, and add nothing to the sum.
-std::uint16_t checksum(const auto& header, std::uint32_t sum = 0) {
-  std::array<std::uint16_t, sizeof header / 2> words;
-  std::memcpy(words.data(), &header, sizeof header);
-  for (const std::uint16_t word : words) sum += ntohs(word);
-  while (sum > 0xFFFF) sum = (sum & 0xFFFF) + (sum >> 16);
-  return htons(static_cast<std::uint16_t>(~sum));
+void append(PacketBytes& packet, const auto& header) {
+  const std::size_t end = packet.size();
+  packet.resize(end + sizeof header);
+  std::memcpy(&packet[end], &header, sizeof header);
 }
-
-std::uint32_t halves_of(Ipv4 address) { return (bits(address) >> 16) + (bits(address) & 0xFFFF); }
-
-std::uint32_t first_sequence_number(std::uint16_t id) { return std::uint32_t{id} << 16; }
 
 template <typename Header>
 std::optional<Header> header_at(std::span<const std::uint8_t> packet, std::size_t offset) {
@@ -36,40 +31,66 @@ std::optional<Header> header_at(std::span<const std::uint8_t> packet, std::size_
   return header;
 }
 
-}  // namespace
-
-std::vector<std::uint8_t> make_probe(const ProbePath& path, Probe probe, std::uint16_t id,
-                                     std::uint16_t number) {
-  constexpr int kSmall = sizeof(iphdr) + sizeof(tcphdr);
-  const auto size = static_cast<std::uint16_t>(std::max(kSmall, probe.full_size ? path.mtu : 0));
-  std::vector<std::uint8_t> packet(size);
-
-  iphdr ip{};  // The kernel fills in its length and checksum.
+// The kernel fills in its length and checksum.
+PacketBytes start_packet(Ipv4 from, Ipv4 to, std::uint8_t protocol, std::uint8_t ttl) {
+  iphdr ip{};
   ip.version = IPVERSION;
   ip.ihl = sizeof ip / 4;
   ip.tos = IPTOS_LOWDELAY;
   ip.frag_off = htons(kDontFragment);
-  ip.ttl = IPDEFTTL;
-  ip.protocol = probe.knock ? IPPROTO_TCP : IPPROTO_ICMP;
-  ip.saddr = htonl(bits(path.source));
-  ip.daddr = htonl(bits(path.address));
-  std::memcpy(packet.data(), &ip, sizeof ip);
-
-  if (probe.knock) {
-    tcphdr tcp{htons(number), htons(kDiscardPort), htonl(first_sequence_number(id))};
-    tcp.doff = sizeof tcp / 4;
-    tcp.syn = 1;
-    tcp.window = htons(kLongestPacket);
-    const auto length = static_cast<std::uint32_t>(size - sizeof ip);
-    tcp.check =
-        checksum(tcp, halves_of(path.source) + halves_of(path.address) + IPPROTO_TCP + length);
-    std::memcpy(&packet[sizeof ip], &tcp, sizeof tcp);
-  } else {
-    icmphdr echo{.type = ICMP_ECHO, .un = {.echo = {htons(id), htons(number)}}};
-    echo.checksum = checksum(echo);
-    std::memcpy(&packet[sizeof ip], &echo, sizeof echo);
-  }
+  ip.ttl = ttl;
+  ip.protocol = protocol;
+  ip.saddr = htonl(bits(from));
+  ip.daddr = htonl(bits(to));
+  PacketBytes packet;
+  append(packet, ip);
   return packet;
+}
+
+// Sums what follows the IP header into that offset of it, and pads with zeros, which add nothing.
+PacketBytes finish_packet(PacketBytes packet, std::size_t offset, int size, std::uint32_t sum = 0) {
+  for (std::size_t i = sizeof(iphdr); i < packet.size(); ++i) {
+    sum += i % 2 == 0 ? std::uint32_t{packet[i]} << 8U : packet[i];
+  }
+  while (sum > 0xFFFF) sum = (sum & 0xFFFF) + (sum >> 16);
+  const std::uint16_t checksum = htons(static_cast<std::uint16_t>(~sum));
+  std::memcpy(&packet[sizeof(iphdr) + offset], &checksum, sizeof checksum);
+  packet.resize(std::max(packet.size(), static_cast<std::size_t>(size)));
+  return packet;
+}
+
+PacketBytes make_echo(const CablePacket& echo, std::uint16_t id) {
+  icmphdr icmp{.type = ICMP_ECHO, .un = {.echo = {htons(id), htons(echo.number)}}};
+  if (!echo.message.empty()) icmp.code = echo.is_urgent ? kUrgentCode : kRoutineCode;
+  PacketBytes packet =
+      start_packet(echo.from, echo.to, IPPROTO_ICMP, echo.message.empty() ? IPDEFTTL : MAXTTL);
+  append(packet, icmp);
+  packet.insert(packet.end(), echo.message.begin(), echo.message.end());
+  return finish_packet(std::move(packet), offsetof(icmphdr, checksum), echo.size);
+}
+
+std::uint32_t first_sequence_number(std::uint16_t id) { return std::uint32_t{id} << 16; }
+
+PacketBytes make_syn(Ipv4 from, Ipv4 to, std::uint16_t port, std::uint16_t id, int size) {
+  tcphdr tcp{htons(port), htons(kDiscardPort), htonl(first_sequence_number(id))};
+  tcp.doff = sizeof tcp / 4;
+  tcp.syn = 1;
+  tcp.window = htons(kLongestPacket);
+  PacketBytes packet = start_packet(from, to, IPPROTO_TCP, IPDEFTTL);
+  append(packet, tcp);
+  const auto halves = [](Ipv4 address) { return (bits(address) >> 16) + (bits(address) & 0xFFFF); };
+  const auto length = static_cast<std::uint32_t>(
+      std::max(packet.size(), static_cast<std::size_t>(size)) - sizeof(iphdr));
+  return finish_packet(std::move(packet), offsetof(tcphdr, check), size,
+                       halves(from) + halves(to) + IPPROTO_TCP + length);
+}
+
+}  // namespace
+
+PacketBytes make_probe(const ProbePath& path, Probe probe, std::uint16_t id, std::uint16_t number) {
+  const int size = probe.full_size ? path.mtu : 0;
+  if (probe.knock) return make_syn(path.source, path.address, number, id, size);
+  return make_echo({.from = path.source, .to = path.address, .number = number, .size = size}, id);
 }
 
 std::optional<ProbeAnswer> read_answer(std::span<const std::uint8_t> packet, std::uint16_t id) {
@@ -90,15 +111,62 @@ std::optional<ProbeAnswer> read_answer(std::span<const std::uint8_t> packet, std
   return ProbeAnswer{from, ntohs(tcp->dest)};
 }
 
-std::vector<std::uint8_t> make_notice(const ProbePath& path, int link_id) {
-  return make_probe(path, {}, kNoticeId, static_cast<std::uint16_t>(link_id));
+PacketBytes make_cable_packet(const CablePacket& packet) {
+  if (packet.kind == CablePacket::Kind::Echo) return make_echo(packet, kCableEchoId);
+  return make_syn(packet.from, packet.to, kDiscardPort, kCableEchoId, 0);
 }
 
-std::optional<Notice> read_notice(std::span<const std::uint8_t> packet) {
-  const auto ip = header_at<iphdr>(packet, 0);
-  const auto echo = ip ? header_at<icmphdr>(packet, std::size_t{ip->ihl} * 4) : std::nullopt;
-  if (!echo || echo->type != ICMP_ECHO || echo->un.echo.id != htons(kNoticeId)) return std::nullopt;
-  return Notice{Ipv4{ntohl(ip->saddr)}, ntohs(echo->un.echo.sequence)};
+std::optional<CablePacket> read_cable_packet(std::span<const std::uint8_t> bytes) {
+  const auto ip = header_at<iphdr>(bytes, 0);
+  // The later fragments of a user's ping could look like anything.
+  if (!ip || ip->version != IPVERSION || ip->ihl != sizeof(iphdr) / 4 ||
+      (ntohs(ip->frag_off) & ~kDontFragment) != 0) {
+    return std::nullopt;
+  }
+  CablePacket packet{.from = Ipv4{ntohl(ip->saddr)}, .to = Ipv4{ntohl(ip->daddr)}};
+  if (ip->protocol == IPPROTO_TCP) {
+    const auto tcp = header_at<tcphdr>(bytes, sizeof(iphdr));
+    if (!tcp || !tcp->syn || tcp->ack || tcp->source != htons(kDiscardPort)) return std::nullopt;
+    packet.kind = CablePacket::Kind::TransitTest;
+    return packet;
+  }
+  const auto icmp = header_at<icmphdr>(bytes, sizeof(iphdr));
+  if (ip->protocol != IPPROTO_ICMP || !icmp || icmp->un.echo.id != htons(kCableEchoId)) return {};
+  packet.number = ntohs(icmp->un.echo.sequence);
+  if (icmp->type == ICMP_ECHOREPLY) {
+    packet.kind = CablePacket::Kind::EchoReply;
+    return packet;
+  }
+  packet.is_urgent = icmp->code == kUrgentCode;
+  const bool has_message = packet.is_urgent || icmp->code == kRoutineCode;
+  if (icmp->type != ICMP_ECHO || !has_message || ip->ttl != MAXTTL) return std::nullopt;
+  packet.message.assign(bytes.begin() + kEchoHeaders, bytes.end());
+  return packet;
+}
+
+PacketBytes make_arp_request(const CablePacket& request, std::uint16_t hardware_type,
+                             std::span<const std::byte> own_address) {
+  PacketBytes packet;
+  append(packet,
+         arphdr{htons(hardware_type), htons(ETH_P_IP),
+                static_cast<std::uint8_t>(own_address.size()), sizeof(Ipv4), htons(ARPOP_REQUEST)});
+  for (const std::byte byte : own_address) append(packet, byte);
+  append(packet, htonl(bits(request.from)));
+  packet.resize(packet.size() + own_address.size());
+  append(packet, htonl(bits(request.to)));
+  return packet;
+}
+
+std::optional<CablePacket> read_arp(std::span<const std::uint8_t> bytes) {
+  const auto arp = header_at<arphdr>(bytes, 0);
+  if (!arp || arp->ar_pro != htons(ETH_P_IP) || arp->ar_pln != sizeof(Ipv4)) return std::nullopt;
+  const std::size_t sender = sizeof(arphdr) + arp->ar_hln;
+  const auto from = header_at<std::uint32_t>(bytes, sender);
+  const auto to = header_at<std::uint32_t>(bytes, sender + sizeof(Ipv4) + arp->ar_hln);
+  if (!to) return std::nullopt;
+  return CablePacket{arp->ar_op == htons(ARPOP_REPLY) ? CablePacket::Kind::ArpReply
+                                                      : CablePacket::Kind::ArpRequest,
+                     Ipv4{ntohl(*from)}, Ipv4{ntohl(*to)}};
 }
 
 }  // namespace mesh

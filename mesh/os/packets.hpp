@@ -6,6 +6,7 @@
 #include <span>
 #include <vector>
 
+#include "mesh/os/cable_socket.hpp"
 #include "mesh/os/probe.hpp"
 
 namespace mesh {
@@ -26,10 +27,19 @@ struct ProbeAnswer {
 std::optional<ProbeAnswer> read_answer(std::span<const std::uint8_t> packet, std::uint16_t id);
 inline constexpr std::size_t kAnswerBytes = 80;
 
-// A notice is an echo request with this id, numbered as its link. It thus passes wherever ping
-// does, needs no listener, and does no harm to a host that knows nothing of notices.
-inline constexpr std::uint16_t kNoticeId = 7700;
-std::vector<std::uint8_t> make_notice(const ProbePath& path, int link_id);
-std::optional<Notice> read_notice(std::span<const std::uint8_t> packet);
+// meshd's echoes have this id. One with a message has one of these codes, which a user's ping
+// socket cannot send, and the highest TTL, which no packet has that was forwarded.
+inline constexpr std::uint16_t kCableEchoId = 7702;
+inline constexpr std::uint8_t kRoutineCode = 77;
+inline constexpr std::uint8_t kUrgentCode = 78;
+
+// Of an echo or a transit test.
+std::vector<std::uint8_t> make_cable_packet(const CablePacket& packet);
+std::optional<CablePacket> read_cable_packet(std::span<const std::uint8_t> bytes);
+
+// These have no IP header.
+std::vector<std::uint8_t> make_arp_request(const CablePacket& request, std::uint16_t hardware_type,
+                                           std::span<const std::byte> own_address);
+std::optional<CablePacket> read_arp(std::span<const std::uint8_t> bytes);
 
 }  // namespace mesh

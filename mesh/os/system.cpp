@@ -10,6 +10,7 @@
 #include "mesh/os/change.hpp"
 #include "mesh/os/files.hpp"
 #include "mesh/os/observe.hpp"
+#include "mesh/os/packet_socket.hpp"
 
 namespace mesh {
 namespace {
@@ -71,7 +72,9 @@ class Linux : public Kernel {
   }
   bool probe_by_arp(int index, Ipv4 far) override { return mesh::probe_by_arp(index, far); }
   void forget_stale_arp(int index, Ipv4 far) override { mesh::forget_stale_arp(index, far); }
-  std::unique_ptr<ProbeSocket> open_probe_socket() override { return mesh::open_probe_socket(); }
+  std::unique_ptr<CableSocket> open_cable_socket(int index) override {
+    return mesh::open_cable_socket(index);
+  }
   std::unique_ptr<WaitingSocket> open_waiting_socket() override {
     return mesh::open_waiting_socket();
   }

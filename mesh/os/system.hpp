@@ -12,6 +12,7 @@
 
 #include "mesh/base/deadline.hpp"
 #include "mesh/model/network_change.hpp"
+#include "mesh/os/cable_socket.hpp"
 #include "mesh/os/child.hpp"
 #include "mesh/os/probe.hpp"
 
@@ -65,7 +66,7 @@ struct Kernel {
   virtual void change(const NetworkChange& change, const Network& network) = 0;
   virtual bool probe_by_arp(int interface_index, Ipv4 neighbour) = 0;
   virtual void forget_stale_arp(int interface_index, Ipv4 neighbour) = 0;
-  virtual std::unique_ptr<ProbeSocket> open_probe_socket() = 0;
+  virtual std::unique_ptr<CableSocket> open_cable_socket(int interface_index) = 0;
   virtual std::unique_ptr<WaitingSocket> open_waiting_socket() = 0;
 };
 

@@ -7,7 +7,7 @@
 namespace mesh {
 namespace {
 
-constexpr std::chrono::milliseconds kRetryInterval{200};
+constexpr std::chrono::milliseconds kRoundTime{200};
 
 // A cable that stalls leaves the turn of each path behind it unanswered, in every round. So after
 // that many such turns, the rest get only the time that a real cable needs.
@@ -44,7 +44,7 @@ class Rounds {
       reaches_[path].stopped_here |= !send(path, kKnock);
       if (is_retry) send(path, kEcho);
     }
-    for (const Deadline end = socket_.now() + kRetryInterval; !all_work();) {
+    for (const Deadline end = socket_.now() + kRoundTime; !all_work();) {
       if (!queue_.empty()) {
         try_full_size(queue_.front(), is_retry);
         queue_.pop();
@@ -62,7 +62,7 @@ class Rounds {
     if (is_retry) send(path, kFullSize | kKnock);
     send(path, kChaser | (reaches_[path].tcp ? kKnock : kEcho));
     const Deadline end =
-        socket_.now() + (unanswered_turns_ < kMostUnansweredTurns ? kRetryInterval : kShortTurn);
+        socket_.now() + (unanswered_turns_ < kMostUnansweredTurns ? kRoundTime : kShortTurn);
     while (const auto tag = take_answer(end)) {
       if (*tag / kTagsForEachPath == path && (*tag & (kFullSize | kChaser)) != 0) return;
     }
@@ -98,7 +98,7 @@ class Rounds {
 
 std::vector<Reach> try_paths(WaitingSocket& socket, const std::vector<ProbePath>& paths,
                              std::chrono::milliseconds time) {
-  return Rounds{socket, paths}.run(time / kRetryInterval);
+  return Rounds{socket, paths}.run(time / kRoundTime);
 }
 
 }  // namespace mesh

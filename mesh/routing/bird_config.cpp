@@ -6,16 +6,20 @@
 #include <limits>
 #include <vector>
 
-#include "mesh/model/network.hpp"
 #include "mesh/routing/routes.hpp"
+#include "mesh/routing/tables.hpp"
 
 namespace mesh {
 namespace {
 
-// Each is above the cost of any path without it.
-constexpr int kDrainedHostCost = 25000;  // Added to all its own cables, so its own routes stay.
-constexpr int kDrainedLinkCost = 50000;
-constexpr int kDemotedCost = 60000;
+// OSPF has 16 bits for all that Cost tells apart. BIRD needs no meshd, so that is left out.
+int ospf_cost(const Cost& cost) {
+  constexpr int kUnusable = 60000;
+  constexpr int kSick = 20000;
+  constexpr int kDrained = 2000;
+  if (cost.dead + cost.blocking + cost.losing_large + cost.unproven > 0) return kUnusable;
+  return 1 + (cost.loss_percent + cost.settling > 0 ? kSick : 0) + cost.drained * kDrained;
+}
 
 // Beside another BIRD or FRR: the kernel table is private, BFD binds its own addresses only, and
 // the instance id keeps the two OSPFs from pairing. Hellos are multicast, which connected mode
@@ -81,13 +85,8 @@ std::string wanted_prefixes(const HostPlan& plan) {
 
 }  // namespace
 
-std::string bird_config(const HostPlan& plan, const std::map<int, int>& costs, const Trust& trust) {
+std::string bird_config(const HostPlan& plan, const std::map<Ipv4, Cost>& costs) {
   const std::string self = to_string(*plan.mesh.hosts[plan.self].address);
-  const auto cost_of = [&](int id) {
-    if (!trust.trusted.contains(id)) return kDemotedCost;
-    if (trust.drained.link_ids.contains(id)) return kDrainedLinkCost;
-    return costs.at(id) + (trust.drained.hosts.contains(plan.self) ? kDrainedHostCost : 0);
-  };
   std::string area;
   for (const Cidr prefix : prefixes_of(plan.mesh.hosts[plan.self])) {
     area += fmt::format("    stubnet {};\n", to_string(prefix));
@@ -96,7 +95,7 @@ std::string bird_config(const HostPlan& plan, const std::map<int, int>& costs, c
     const std::string near = to_string(cable.near.address.address);
     area += fmt::format("    stubnet {}/32;\n", near);
     if (!carries_transit(plan.mesh, cable.link)) continue;
-    area += fmt::format(kInterface, near, cost_of(cable.link.id));
+    area += fmt::format(kInterface, near, ospf_cost(costs.at(cable.near.address.address)));
   }
   // OSPF does not say which cables a path crosses, so each must suit the smallest.
   const int mtu = smallest_mtu(plan).value_or(std::numeric_limits<std::uint16_t>::max());
@@ -104,6 +103,29 @@ std::string bird_config(const HostPlan& plan, const std::map<int, int>& costs, c
                      fmt::arg("metric", kBirdMetric), fmt::arg("mtu", mtu),
                      fmt::arg("instance", int{kRouteProtocol}),
                      fmt::arg("wanted", wanted_prefixes(plan)), fmt::arg("area", area));
+}
+
+bool bird_has_converged(const HostPlan& plan, const Ways& ways, const Network& network) {
+  std::map<int, Ipv4> cables;  // By interface index.
+  for (const Attachment& cable : attachments(plan)) {
+    const Interface* const interface = network.interface(cable.port);
+    if (interface != nullptr) cables[interface->index] = cable.near.address.address;
+  }
+  std::map<Cidr, Ipv4> exits;
+  for (const Route& route : network.routes) {
+    if (route.protocol == RTPROT_BIRD && cables.contains(route.interface_index)) {
+      exits.emplace(route.destination, cables.at(route.interface_index));
+    }
+  }
+  const auto length = [](const Way& way) { return std::pair{way.cost.drained, way.cost.hops}; };
+  return std::ranges::all_of(ways, [&](const auto& entry) {
+    const auto& [host, all] = entry;
+    if (!all.front().cost.is_live()) return true;
+    const auto exit = exits.find({host});
+    const auto taken =
+        exit == exits.end() ? all.end() : std::ranges::find(all, exit->second, &Way::cable);
+    return taken != all.end() && length(*taken) <= length(all.front());
+  });
 }
 
 }  // namespace mesh

@@ -8,7 +8,7 @@
 
 #include "mesh/model/host_plan.hpp"
 #include "mesh/model/network.hpp"
-#include "mesh/routing/local_repair.hpp"
+#include "mesh/routing/tables.hpp"
 
 namespace mesh {
 
@@ -30,10 +30,7 @@ struct DesiredNetwork {
   std::optional<int> hash_policy;
 };
 
-DesiredNetwork desired_network(const HostPlan& plan, const LocalRepair& repair,
-                               const Network& network, const Trust& trust);
-
-// Whether a cable is in use already, under an earlier meshd or a set-up made by hand.
-bool is_in_use(const Attachment& cable, const Network& network);
+DesiredNetwork desired_network(const HostPlan& plan, const Network& network,
+                               const Choices& choices);
 
 }  // namespace mesh

@@ -30,3 +30,7 @@ fuzzer(fuzz_host_plan mesh_topology -runs=8000 ${text}
   -seed_inputs=${PROJECT_SOURCE_DIR}/tests/unit/plan/format-1.json,${PROJECT_SOURCE_DIR}/tests/unit/plan/format-2.json,${PROJECT_SOURCE_DIR}/tests/unit/formats/stored-0.2.0/plan.json)
 fuzzer(fuzz_call mesh_model -runs=100000 -dict=${CMAKE_CURRENT_SOURCE_DIR}/call.dict)
 target_sources(fuzz_call PRIVATE ${PROJECT_SOURCE_DIR}/mesh/media/ethernet/frames.cpp)
+fuzzer(fuzz_hello mesh_model -runs=200000 -max_len=512 -len_control=0)
+foreach(source IN ITEMS os/packets.cpp protocol/hello.cpp routing/paths.cpp routing/next_hops.cpp)
+  target_sources(fuzz_hello PRIVATE ${PROJECT_SOURCE_DIR}/mesh/${source})
+endforeach()

@@ -10,10 +10,13 @@
 namespace mesh::fake {
 namespace {
 
-const Sysctls kFreshSysctls = {{"accept_local", 0},        {"arp_filter", 0},
-                               {"arp_announce", 0},        {"arp_ignore", 0},
-                               {"forwarding", 0},          {"rp_filter", 1},
-                               {"promote_secondaries", 0}, {"ignore_routes_with_linkdown", 0}};
+const Sysctls kFreshSysctls = {{"arp_filter", 0},
+                               {"arp_announce", 0},
+                               {"arp_ignore", 0},
+                               {"forwarding", 0},
+                               {"rp_filter", 1},
+                               {"promote_secondaries", 0},
+                               {"ignore_routes_with_linkdown", 0}};
 
 template <typename Entry>
 void insert(std::vector<Entry>& sorted, const Entry& entry) {
@@ -21,29 +24,26 @@ void insert(std::vector<Entry>& sorted, const Entry& entry) {
   if (place == sorted.end() || *place != entry) sorted.insert(place, entry);
 }
 
-class Probes : public ProbeSocket {
+class Tap : public CableSocket {
  public:
-  explicit Probes(Host& host) : host_(host) {}
+  Tap(Host& host, int index) : host_(host), index_(index) {}
 
-  bool send(const ProbePath& path, Probe probe, std::uint32_t tag) override {
-    if (host_.answers(path, probe)) answered_.push_back(tag);
+  bool send(const CablePacket& packet, Ipv4) override {
+    host_.transmit(index_, packet);
     return true;
   }
 
-  void send_notice(const ProbePath& path, int link_id) override {
-    host_.notices.emplace_back(path.address, link_id);
-  }
-
-  std::optional<std::uint32_t> receive() override {
-    if (answered_.empty()) return std::nullopt;
-    const std::uint32_t tag = answered_.front();
-    answered_.pop_front();
-    return tag;
+  std::optional<CablePacket> receive(bool urgent) override {
+    std::deque<CablePacket>& inbox = host_.inboxes[{index_, urgent}];
+    if (inbox.empty()) return std::nullopt;
+    const CablePacket packet = std::move(inbox.front());
+    inbox.pop_front();
+    return packet;
   }
 
  private:
   Host& host_;
-  std::deque<std::uint32_t> answered_;
+  int index_;
 };
 
 class WaitingProbes : public WaitingSocket {
@@ -223,7 +223,9 @@ void Host::make(const NetworkChange& change) {
       change);
 }
 
-std::unique_ptr<ProbeSocket> Host::open_probe_socket() { return std::make_unique<Probes>(*this); }
+std::unique_ptr<CableSocket> Host::open_cable_socket(int index) {
+  return std::make_unique<Tap>(*this, index);
+}
 
 std::unique_ptr<WaitingSocket> Host::open_waiting_socket() {
   return std::make_unique<WaitingProbes>(*this);

@@ -2,6 +2,7 @@
 // real ones.
 #pragma once
 
+#include <deque>
 #include <functional>
 #include <map>
 #include <set>
@@ -60,7 +61,7 @@ class Host : public Clock, public Disk, public Kernel {
   void change(const NetworkChange& change, const Network& seen) override;
   bool probe_by_arp(int, Ipv4) override { return resolves(); }
   void forget_stale_arp(int, Ipv4) override {}
-  std::unique_ptr<ProbeSocket> open_probe_socket() override;
+  std::unique_ptr<CableSocket> open_cable_socket(int index) override;
   std::unique_ptr<WaitingSocket> open_waiting_socket() override;
 
   const System system{*this, *this, *this, [this](const Command& words) { return run(words); }};
@@ -74,7 +75,16 @@ class Host : public Clock, public Disk, public Kernel {
   std::set<std::string> reloaded_units;
   std::vector<std::string> made;  // A description of each change to the kernel.
 
-  std::vector<std::pair<Ipv4, int>> notices;  // That were sent: to whom, and of which link.
+  // meshd's packets. By default the far kernel answers each echo, and nothing else comes.
+  void deliver(int index, const CablePacket& packet) {
+    inboxes[{index, packet.is_urgent}].push_back(packet);
+  }
+  std::map<std::pair<int, bool>, std::deque<CablePacket>> inboxes;
+  std::function<void(int index, const CablePacket&)> transmit = [this](int index,
+                                                                       const CablePacket& packet) {
+    if (packet.kind != CablePacket::Kind::Echo) return;
+    deliver(index, {CablePacket::Kind::EchoReply, packet.to, packet.from, packet.number});
+  };
 
   std::function<void()> while_asleep = [] {};
   std::function<bool()> resolves = [] { return false; };

@@ -28,7 +28,7 @@ TEST(Balance, SpreadsOverTheEqualCablesThatAreTrusted) {
   EXPECT_EQ(route_in_use(host, "10.77.0.2"),
             "10.77.0.2/32 nexthop dev ib2 nexthop dev ib4 metric 900");
   host.follow(plan, {2, 3});
-  EXPECT_EQ(route_in_use(host, "10.77.0.2"), "10.77.0.2/32 dev ib2 metric 1001");
+  EXPECT_EQ(route_in_use(host, "10.77.0.2"), "10.77.0.2/32 dev ib2 metric 1000");
 }
 
 TEST(Balance, HashesPortsOnlyWhileItIsWanted) {

@@ -33,17 +33,20 @@ TEST(Routes, ADetourHasAGatewayAndTheMtuOfItsSmallestLeg) {
   Machine host(kTriangle);
   host.follow(kTriangle);
   EXPECT_THAT(host.routes(RT_TABLE_MAIN, "10.77.0.2/32"),
-              ElementsAre("10.77.0.2/32 dev ib1 metric 1000",
-                          "10.77.0.2/32 via 10.77.16.9 dev ib3 metric 2000 mtu 2044"));
-  EXPECT_THAT(host.routes(kTransitTable, "10.77.0.2/32"),
-              ElementsAre("10.77.0.2/32 dev ib1 table 7701 metric 1000"));
+              ElementsAre("10.77.0.2/32 dev ib1 metric 1000", "10.77.0.2/32 dev ib1 metric 2000",
+                          "10.77.0.2/32 via 10.77.16.9 dev ib3 metric 2001 mtu 2044"));
+  EXPECT_THAT(host.routes(transit_table(3), "10.77.0.2/32"),
+              ElementsAre("10.77.0.2/32 dev ib1 table 77000003 metric 1000"));
+  EXPECT_THAT(host.routes(transit_table(2), "10.77.0.2/32"), IsEmpty());
   EXPECT_THAT(host.routes(RT_TABLE_MAIN, "10.77.16.2/32"), IsEmpty());
   EXPECT_EQ(host.look_up(cidr("10.77.0.2/32").address)->source, parse_ipv4("10.77.0.1"));
 }
 
 TEST(Routes, TheDetourGoesThroughTheNeighbourWithTheLargestMtu) {
   const HostPlan plan = plan_of(4, {{0, 1}, {0, 2}, {0, 3}, {1, 2, 2044}, {1, 3}, {2, 3}});
-  EXPECT_EQ(destinations(plan).front().ways.back().next_host, 3);
+  Machine host(plan);
+  host.follow(plan, {2, 3, 4, 5, 6}, {1});
+  EXPECT_EQ(host.look_up(*plan.mesh.hosts[1].address)->interface_index, kIb3);
 }
 
 TEST(Routes, OfParallelCablesTheLowestIdCarries) {
@@ -52,7 +55,8 @@ TEST(Routes, OfParallelCablesTheLowestIdCarries) {
   Machine host(plan);
   host.follow(plan);
   EXPECT_THAT(host.routes(RT_TABLE_MAIN, "10.77.0.2/32"),
-              ElementsAre("10.77.0.2/32 dev ib2 metric 1000", "10.77.0.2/32 dev ib9 metric 1001"));
+              ElementsAre("10.77.0.2/32 dev ib2 metric 1000", "10.77.0.2/32 dev ib9 metric 1001",
+                          "10.77.0.2/32 dev ib2 metric 2000", "10.77.0.2/32 dev ib9 metric 2001"));
 }
 
 TEST(Routes, AParallelCableStandsInForRdmaButNotForAnswersToProbes) {
@@ -91,15 +95,47 @@ TEST(Routes, OnlyAHostThatForwardsAlreadyPassesOnWhatIsNotForTheMesh) {
   EXPECT_EQ(host.look_up(cidr("10.77.0.99/32").address, kIb1)->type, RTN_UNREACHABLE);
 }
 
-TEST(Routes, UnderBirdOnlyATrustedCableOutranksOspf) {
+TEST(Routes, UnderBirdOnlyACableInUseOutranksOspf) {
   Machine host(kRing);
-  host.follow(kRing, {4});
+  host.follow(kRing, {2, 3, 4});
   EXPECT_THAT(host.routes(kBirdTable, "10.77.0.4/32"),
               ElementsAre("10.77.0.4/32 dev ib4 table 7700 metric 1000"));
   EXPECT_THAT(host.routes(kBirdTable, "10.77.0.2/32"), IsEmpty());
-  EXPECT_THAT(host.routes(RT_TABLE_MAIN, "10.77.0.2/32"),
-              ElementsAre("10.77.0.2/32 dev ib1 metric 11000"));
-  EXPECT_THAT(host.routes(RT_TABLE_MAIN, "10.77.0.3/32"), IsEmpty());
+  EXPECT_THAT(host.routes(kBirdTable, "10.77.0.3/32"), IsEmpty());
+  EXPECT_EQ(host.look_up(cidr("10.77.0.3/32").address)->interface_index, 104) << "with no BIRD";
+}
+
+TEST(Routes, LeavingBirdChangesNoRouteOfTheMainTable) {
+  Machine host(kRing);
+  host.follow(kRing);
+  HostPlan next = kRing;
+  next.mesh.routing = Routing::Static;
+  const auto made = host.follow(next);
+  EXPECT_EQ(made.front(), "remove the rule from all lookup 7700");
+  EXPECT_THAT(made, Each(testing::ContainsRegex("^remove .* 7700")));
+}
+
+TEST(Routes, AFailureOnARingChangesOnlyTheHostsOwn) {
+  const HostPlan plan = plan_of(5, {{0, 1}, {1, 2}, {2, 3}, {3, 4}, {4, 0}});
+  Machine host(plan);
+  host.follow(plan);
+  EXPECT_THAT(host.follow(plan, {1, 3, 4, 5}, {2}),
+              testing::AllOf(testing::SizeIs(6), Each(Not(HasSubstr("table")))));
+}
+
+TEST(Routes, ThatAnEarlierReleaseLeftGoWithTheirRulesFirst) {
+  Machine host(kTriangle);
+  host.follow(kTriangle);
+  const Network clean = host.network;
+  for (const RoutingRule& rule :
+       {RoutingRule{7701, 7701, "ib1"}, RoutingRule{7699, 7704, "ib1"},
+        RoutingRule{7698, 7'700'001, "ib1"}, RoutingRule{7697, 255, "ib1"}}) {
+    host.change(change::Add<RoutingRule>{rule}, host.network);
+  }
+  host.change(change::Add<Route>{{7701, cidr("10.77.0.0/24"), 20000, RTN_UNREACHABLE}},
+              host.network);
+  EXPECT_THAT(host.follow(kTriangle).back(), HasSubstr("remove the route"));
+  EXPECT_EQ(host.network, clean);
 }
 
 TEST(Routes, NoneMeansAddressesOnly) {
@@ -119,21 +155,21 @@ TEST(Changes, ComeInASafeOrderAndOnlyOnce) {
   const std::string forward = "set net.ipv4.conf.ib1.forwarding to ";
   EXPECT_TRUE(in_order(made, "set ib1 to connected mode", "set the MTU of ib1 to 65520"));
   EXPECT_TRUE(
-      in_order(made, "add the rule iif ib1 lookup 255", "add the rule iif ib1 lookup 7701"));
-  EXPECT_TRUE(in_order(made, "add the rule iif ib1 lookup 7701", forward + "1"));
+      in_order(made, "add the rule iif ib1 lookup 255", "add the rule iif ib1 lookup 77000002"));
+  EXPECT_TRUE(in_order(made, "add the rule iif ib1 lookup 77000002", forward + "1"));
   EXPECT_THAT(host.follow(kTriangle), IsEmpty());
-  EXPECT_TRUE(in_order(host.follow(kTriangle, {3}),
-                       "add the route 10.77.0.2/32 dev ib1 metric 11000",
+  EXPECT_TRUE(in_order(host.follow(kTriangle, {2, 3}),
+                       "add the route 10.77.0.2/32 via 10.77.16.9 dev ib3 metric 1000 mtu 2044",
                        "remove the route 10.77.0.2/32 dev ib1 metric 1000"));
   const auto undone = host.tear_down();
-  EXPECT_TRUE(in_order(undone, forward + "0", "remove the rule iif ib1 lookup 7701"));
-  EXPECT_TRUE(in_order(undone, "remove the rule iif ib1 lookup 7701",
+  EXPECT_TRUE(in_order(undone, forward + "0", "remove the rule iif ib1 lookup 77000002"));
+  EXPECT_TRUE(in_order(undone, "remove the rule iif ib1 lookup 77000002",
                        "remove the rule iif ib1 lookup 255"));
 }
 
 TEST(Changes, TouchNoSettingThatIsNotOnRecord) {
   const Machine host(kTriangle);
-  const auto desired = desired_network(kTriangle, {}, host.network, {});
+  const auto desired = desired_network(kTriangle, host.network, {});
   for (const auto& change : changes_toward(desired, host.network, {})) {
     EXPECT_THAT(describe(change, host.network), Not(testing::ContainsRegex("^set |to ib")));
   }
@@ -211,7 +247,7 @@ TEST(Changes, ADroppedCableIsRestoredAndTheOtherKeepsItsDirectRoutes) {
   const auto made = host.follow(plan_of(3, {{0, 1}, {1, 2, 2044}}));
   EXPECT_EQ(host.interface(kIb3), before);
   EXPECT_THAT(made, Contains("remove 10.77.16.10/30 from ib3"));
-  EXPECT_THAT(made, Each(Not(HasSubstr("10.77.0.2/32 dev ib1"))));
+  EXPECT_THAT(made, Each(Not(HasSubstr("10.77.0.2/32 dev ib1 metric"))));
   EXPECT_EQ(read_ledger(host).size(), 2);
 }
 
@@ -236,13 +272,41 @@ TEST(Changes, ARestartAdoptsOnlyCablesThatAreNotDemoted) {
 }
 
 TEST(BirdConfig, ImportsPlannedPrefixesButNotThoseOfItsOwnCables) {
-  const std::string config = bird_config(kRing, ring_costs(kRing), {.trusted = {1}});
+  const std::string config =
+      bird_config(kRing, Graph{kRing, state_of(kRing, {1, 2, 3}, {4})}.exit_costs());
   EXPECT_THAT(config, HasSubstr("import where net ~ [\n      10.77.0.2/32,\n      10.77.0.3/32,\n"
                                 "      10.77.0.4/32,\n      10.77.16.5/32,\n      10.77.16.6/32,\n"
                                 "      10.77.16.9/32,\n      10.77.16.10/32];"));
   EXPECT_THAT(config, HasSubstr("krt_prefsrc = 10.77.0.1; krt_mtu = 2044;"));
-  EXPECT_THAT(config, HasSubstr("10.77.16.1/32 {\n      type ptp; cost 3;"));
+  EXPECT_THAT(config, HasSubstr("10.77.16.1/32 {\n      type ptp; cost 1;"));
   EXPECT_THAT(config, HasSubstr("10.77.16.14/32 {\n      type ptp; cost 60000;"));
+}
+
+TEST(BirdConfig, ASickCableCostsMoreThanSeveralDrains) {
+  MeshState state = state_of(kRing, all_links(kRing));
+  HostState& own = state.begin()->second;
+  own.is_drained = own.ends[0].is_drained = true;
+  own.ends[1].loss_percent = 2;
+  const std::string config = bird_config(kRing, Graph{kRing, state}.exit_costs());
+  EXPECT_THAT(config, HasSubstr("10.77.16.1/32 {\n      type ptp; cost 4001;"));
+  EXPECT_THAT(config, HasSubstr("10.77.16.14/32 {\n      type ptp; cost 22001;"));
+}
+
+TEST(BirdConfig, HasConvergedOnceNoRouteTakesWhatIsDrained) {
+  MeshState state = state_of(kRing, all_links(kRing));
+  state.begin()->second.ends[0].is_drained = true;
+  const auto has_converged = [&](std::initializer_list<int> exits) {
+    Machine host(kRing);
+    for (std::size_t to = 1; const int exit : exits) {
+      host.network.routes.push_back({.destination = {*kRing.mesh.hosts[to++].address},
+                                     .protocol = RTPROT_BIRD,
+                                     .interface_index = exit});
+    }
+    return bird_has_converged(kRing, Graph{kRing, state}.ways(), host.network);
+  };
+  EXPECT_TRUE(has_converged({104, 104, 104}));
+  EXPECT_FALSE(has_converged({104, 101, 104}));
+  EXPECT_FALSE(has_converged({104, 104}));
 }
 
 }  // namespace

@@ -53,15 +53,55 @@ std::set<int> all_links(const HostPlan& plan) {
   return ids;
 }
 
+MeshState state_of(const HostPlan& plan, const std::set<int>& trusted, const std::set<int>& dead) {
+  MeshState state;
+  const auto& hosts = plan.mesh.hosts;
+  for (std::size_t i = 0; i < plan.mesh.links.size(); ++i) {
+    const Link& link = plan.mesh.links[i];
+    if (!carries_transit(plan.mesh, link)) continue;
+    const Liveness unless_up = dead.contains(link.id) ? Liveness::Down : Liveness::Settling;
+    for (const std::size_t side : {0U, 1U}) {
+      const Ipv4 host = *hosts[link.ends[side].host].address;
+      state[host].host = host;
+      state[host].ends.push_back({.near = link.ends[side].address.address,
+                                  .far = link.ends[1 - side].address.address,
+                                  .neighbour = *hosts[link.ends[1 - side].host].address,
+                                  .link_id = static_cast<std::uint16_t>(link.id),
+                                  .mtu = static_cast<std::uint16_t>(plan.wiring[i].mtu),
+                                  .liveness = trusted.contains(link.id) ? Liveness::Up : unless_up,
+                                  .has_adjacency = !dead.contains(link.id)});
+    }
+  }
+  return state;
+}
+
+Choices choices_in(const MeshState& state, const HostPlan& plan) {
+  Choices choices{.standby = Graph{plan, {}}.ways()};
+  std::vector<Ipv4> neighbours;
+  for (const EndState& end : state.at(*plan.mesh.hosts[plan.self].address).ends) {
+    neighbours.push_back(end.neighbour);
+    if (end.liveness == Liveness::Up) choices.trusted.insert(end.link_id);
+    if (end.liveness == Liveness::Down) choices.dead.insert(end.link_id);
+  }
+  const Graph graph{plan, state};
+  for (const auto& [host, ways] : graph.ways()) {
+    advance(choices.next_hops[host], host, ways, neighbours, graph,
+            [](Ipv4) { return Word::Ready; });
+  }
+  return choices;
+}
+
 std::vector<std::string> Machine::follow(const HostPlan& plan, const std::set<int>& trusted,
                                          const std::set<int>& dead) {
+  return follow_state(plan, state_of(plan, trusted, dead));
+}
+
+std::vector<std::string> Machine::follow_state(const HostPlan& plan, const MeshState& state) {
   Repairs repairs;
-  if (plan != repair_is_for_) repair_ = plan_local_repair(plan);
-  repair_is_for_ = plan;
+  const Choices choices = choices_in(state, plan);
   Reconciler{system}.reconcile(
       [&] { return observe(WhichRoutes::Meshd); },
-      [&](const Network& now) { return desired_network(plan, repair_, now, {trusted, dead}); },
-      repairs);
+      [&](const Network& now) { return desired_network(plan, now, choices); }, repairs);
   if (!repairs.problems.empty()) throw std::runtime_error(repairs.problems.front());
   return std::exchange(made, {});
 }
@@ -90,7 +130,7 @@ const Route* Machine::look_up_in(std::uint32_t table, Ipv4 address) const {
 const Route* Machine::look_up(Ipv4 address, int incoming, std::optional<Ipv4> source) const {
   const Interface* const entry = network.interface(incoming);
   for (const RoutingRule& rule : network.rules) {
-    if (!rule.incoming.empty() && rule.incoming != (entry ? entry->name : kOwnPackets)) continue;
+    if (!rule.incoming.empty() && rule.incoming != (entry ? entry->name : "lo")) continue;
     if ((rule.from && !(source && rule.from->contains(*source))) ||
         (rule.to && !rule.to->contains(address))) {
       continue;

@@ -23,6 +23,13 @@ HostPlan with_networks(HostPlan plan);  // 10.10.<id>.0/24 behind each host.
 using fake::interface_of;
 std::set<int> all_links(const HostPlan& plan);
 
+// As if every meshd ran and had heard all. Links that are neither trusted nor dead have just come
+// up.
+MeshState state_of(const HostPlan& plan, const std::set<int>& trusted,
+                   const std::set<int>& dead = {});
+// What meshd comes to once all its neighbours have given their word.
+Choices choices_in(const MeshState& state, const HostPlan& plan);
+
 class Machine : public fake::Host {
  public:
   using fake::Host::Host;
@@ -32,6 +39,7 @@ class Machine : public fake::Host {
   }
 
   // These run the reconciler, and return what it changed. They throw if anything is left.
+  std::vector<std::string> follow_state(const HostPlan& plan, const MeshState& state);
   std::vector<std::string> follow(const HostPlan& plan, const std::set<int>& trusted,
                                   const std::set<int>& dead = {});
   std::vector<std::string> follow(const HostPlan& plan) { return follow(plan, all_links(plan)); }
@@ -44,9 +52,6 @@ class Machine : public fake::Host {
 
  private:
   const Route* look_up_in(std::uint32_t table, Ipv4 address) const;
-
-  HostPlan repair_is_for_;
-  LocalRepair repair_;
 };
 
 }  // namespace mesh::model

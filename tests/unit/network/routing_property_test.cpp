@@ -1,4 +1,4 @@
-// Walks packets through every host's routes, on random full meshes and trees.
+// Walks packets through every host's routes, on random shapes.
 #include <gtest/gtest.h>
 
 #include <algorithm>
@@ -15,8 +15,8 @@ constexpr unsigned kSeeds = 40;
 
 // With parallel cables, mixed MTUs, an address outside the networks, and an unmanaged host.
 HostPlan random_plan(std::mt19937& random) {
-  const bool full = random() % 2 == 0;
-  const std::size_t hosts = 2 + random() % (full ? 4 : 6);
+  const std::size_t hosts = 2 + random() % 5;
+  const std::size_t density = random() % 4;  // From a tree to a full mesh.
   std::vector<Cable> cables;
   const auto join = [&](std::size_t a, std::size_t b) {
     do {
@@ -24,8 +24,10 @@ HostPlan random_plan(std::mt19937& random) {
     } while (random() % 5 == 0);
   };
   for (std::size_t host = 1; host < hosts; ++host) {
-    for (std::size_t other = 0; full && other < host; ++other) join(other, host);
-    if (!full) join(random() % host, host);
+    const std::size_t parent = random() % host;
+    for (std::size_t other = 0; other < host; ++other) {
+      if (other == parent || random() % 3 < density) join(other, host);
+    }
   }
   join(random() % hosts, hosts);
   join(random() % hosts, hosts);
@@ -53,24 +55,35 @@ class World {
     }
   }
 
-  // The kernel alone deals with a pulled cable. A silent one keeps its carrier, and meshd acts.
+  // A silent cable keeps its carrier.
   void fail(const Link& link, bool silent) {
     failed_.insert(link.id);
-    std::set<int> trusted = all_links(plan_);
-    for (const int id : failed_) trusted.erase(id);
+    is_told_ = false;
     for (const Endpoint& end : link.ends) {
       if (end.host == machines_.size()) continue;
-      plan_.self = end.host;
       machines_[end.host].interface(interface_of(link)).carrier = silent;
-      if (silent) machines_[end.host].follow(plan_, trusted);
     }
+  }
+
+  // Without this, only the kernels act.
+  void tell_every_meshd() {
+    is_told_ = true;
+    std::set<int> trusted = all_links(plan_);
+    for (const int id : failed_) trusted.erase(id);
+    for (plan_.self = 0; plan_.self < machines_.size(); ++plan_.self) {
+      machines_[plan_.self].follow(plan_, trusted, failed_);
+    }
+  }
+
+  bool arrives(std::size_t from, std::size_t to) const {
+    return send(from, *plan_.mesh.hosts[to].address, to) == Fate::Delivered;
   }
 
   // Checks every address from every host. With `must_arrive`, all that a path leads to.
   void check(bool must_arrive) const {
     for (std::size_t from = 0; from < machines_.size(); ++from) {
       const std::set<std::size_t> connected = connected_to(from);
-      for (const auto& [address, owner] : addresses_for(from)) {
+      for (const auto& [address, owner] : addresses()) {
         const Fate fate = send(from, address, owner);
         const bool arrives = fate == Fate::Delivered;
         ASSERT_TRUE(arrives ||
@@ -94,13 +107,12 @@ class World {
     return found;
   }
 
-  // With their owners. The addresses on a host's own failed cable are gone with it.
-  std::map<Ipv4, std::size_t> addresses_for(std::size_t from) const {
+  // With their owners. A failed cable's addresses are gone with it.
+  std::map<Ipv4, std::size_t> addresses() const {
     std::map<Ipv4, std::size_t> owners;
     for (std::size_t i = 0; i < machines_.size(); ++i) owners[*plan_.mesh.hosts[i].address] = i;
     for (const Link& link : plan_.mesh.links) {
-      const bool own = link.ends[0].host == from || link.ends[1].host == from;
-      if (own && failed_.contains(link.id)) continue;
+      if (failed_.contains(link.id)) continue;
       for (const Endpoint& end : link.ends) owners[end.address.address] = end.host;
     }
     return owners;
@@ -110,7 +122,7 @@ class World {
     int incoming = 0;
     int size = 0;
     for (std::size_t hops = 0; at != owner; ++hops) {
-      if (hops > machines_.size()) return Fate::Looped;
+      if (hops > 2 * machines_.size()) return Fate::Looped;
       if (at == machines_.size()) return Fate::Leaked;
       const Machine& machine = machines_[at];
       if (incoming != 0 && machine.network.interface(incoming)->sysctls.at("forwarding") == 0) {
@@ -123,7 +135,7 @@ class World {
       const Link& link = plan_.mesh.links.at(static_cast<std::size_t>(incoming - 101));
       const int mtu = machine.network.interface(incoming)->mtu;
       if (hops == 0) size = route->mtu != 0 ? route->mtu : mtu;
-      if (size > mtu) return Fate::TooBig;
+      if (size > mtu && is_told_) return Fate::TooBig;
       const Endpoint& far = link.ends[link.ends[0].host == at ? 1 : 0];
       if (failed_.contains(link.id) || !answers_arp(far, *route, owner)) return Fate::Dropped;
       at = far.host;
@@ -134,6 +146,7 @@ class World {
   HostPlan plan_;  // Its last host is the unmanaged one.
   std::deque<Machine> machines_;
   std::set<int> failed_;
+  bool is_told_ = true;  // Until then a source cannot know its path's MTU.
 };
 
 template <typename Check>
@@ -146,33 +159,19 @@ void for_random_meshes(Check check) {
   }
 }
 
-TEST(StaticRoutes, ReachAllThatIsConnectedAfterAnyOneCableFails) {
-  for_random_meshes([](const Plan& plan, const World& whole, std::mt19937&) {
-    whole.check(true);
+TEST(StaticRoutes, ReachAllThatIsConnectedHoweverManyCablesFail) {
+  for_random_meshes([](Plan plan, World world, std::mt19937& random) {
+    world.check(true);
+    std::ranges::shuffle(plan.links, random);
     for (const Link& link : plan.links) {
-      for (const bool silent : {false, true}) {
-        World world = whole;
-        world.fail(link, silent);
-        world.check(true);
-      }
-    }
-  });
-}
-
-TEST(StaticRoutes, ReachAllThatIsConnectedAfterAnyOneHostFails) {
-  for_random_meshes([](const Plan& plan, const World& whole, std::mt19937& random) {
-    for (std::size_t host = 0; host < plan.hosts.size(); ++host) {
-      World world = whole;
-      const bool silent = random() % 2 == 0;
-      for (const Link& link : plan.links) {
-        if (link.ends[0].host == host || link.ends[1].host == host) world.fail(link, silent);
-      }
+      world.fail(link, random() % 2 == 0);
+      world.tell_every_meshd();
       world.check(true);
     }
   });
 }
 
-TEST(StaticRoutes, NeverLoopOrLeakHoweverManyCablesFail) {
+TEST(StaticRoutes, NeverLoopOrLeakWithNoDaemon) {
   for_random_meshes([](Plan plan, World world, std::mt19937& random) {
     std::ranges::shuffle(plan.links, random);
     for (const Link& link : plan.links) {
@@ -180,6 +179,18 @@ TEST(StaticRoutes, NeverLoopOrLeakHoweverManyCablesFail) {
       world.check(false);
     }
   });
+}
+
+TEST(StaticRoutes, JoinTheEndsOfAPulledCableOfARingWithNoDaemon) {
+  for (std::size_t hosts = 3; hosts <= 8; ++hosts) {
+    std::vector<Cable> cables{{0, hosts}};
+    for (std::size_t host = 0; host < hosts; ++host) cables.push_back({host, (host + 1) % hosts});
+    HostPlan plan = plan_of(hosts + 1, cables);
+    plan.mesh.hosts.back().address.reset();
+    World world{plan};
+    world.fail(plan.mesh.links[1], false);
+    EXPECT_TRUE(world.arrives(0, 1) && world.arrives(1, 0)) << hosts;
+  }
 }
 
 }  // namespace

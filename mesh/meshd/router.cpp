@@ -1,0 +1,272 @@
+#include "mesh/meshd/router.hpp"
+
+#include <algorithm>
+#include <utility>
+
+#include "mesh/base/log.hpp"
+#include "mesh/model/graph.hpp"
+#include "mesh/model/values.hpp"
+
+namespace mesh {
+namespace {
+
+using namespace std::chrono_literals;
+
+constexpr auto kLongestListening = 1s;
+constexpr int kMostHellosAtOnce = 8;
+
+}  // namespace
+
+void Router::follow(const HostPlan& plan, const Drained& drained, const Network& network) {
+  if (std::exchange(plan_, &plan) == nullptr) {
+    is_listening_ = true;
+    listens_until_ = system_.clock.now() + kLongestListening;
+  }
+  std::list<Port> old = std::exchange(ports_, {});
+  neighbours_.clear();
+  for (const Attachment& planned : attachments(plan)) {
+    const std::optional<Ipv4> neighbour = plan.mesh.hosts[planned.far.host].address;
+    const auto kept = std::ranges::find_if(
+        old, [&](Port& port) { return port.cable.adopts(planned, neighbour.has_value()); });
+    if (kept != old.end()) {
+      ports_.splice(ports_.end(), old, kept);
+    } else {
+      ports_.push_back(
+          {planned.port, {system_, planned, neighbour.has_value(), is_in_use(planned, network)}});
+    }
+    ports_.back().neighbour = neighbour;
+    ports_.back().is_drained = drained.link_ids.contains(planned.link.id);
+    if (neighbour && std::ranges::count(neighbours_, *neighbour) == 0) {
+      neighbours_.push_back(*neighbour);
+    }
+  }
+  self_ = *plan.mesh.hosts[plan.self].address;
+  is_drained_ = drained.hosts.contains(plan.self);
+  destinations_.clear();
+  for (const Host& host : plan.mesh.hosts) {
+    if (host.managed() && host.address != self_) destinations_.insert(*host.address);
+  }
+  std::erase_if(choices_.next_hops,
+                [&](const auto& entry) { return !destinations_.contains(entry.first); });
+  choices_.standby = Graph{plan, {}}.ways();
+  // A word that was given for one view must hold for as long as that view does.
+  must_renumber_ = true;
+}
+
+void Router::see(const Network& network) {
+  for (Port& port : ports_) port.cable.see(network);
+}
+
+void Router::hold(const std::set<PortId>& ports) {
+  for (Port& port : ports_) port.is_held = ports.contains(port.id);
+}
+
+void Router::reread_carriers() {
+  for (Port& port : ports_) port.cable.reread_interface();
+}
+
+void Router::read_news() {
+  for (Port& port : ports_) receive(port, true);
+}
+
+void Router::judge_probes() {
+  const Deadline now = system_.clock.now();
+  if (now < next_probe()) return;
+  const bool is_regular = now >= next_probe_;
+  if (is_regular) next_probe_ = now + kProbeInterval;
+  next_retry_ = now + kRetryInterval;
+  for (Port& port : ports_) {
+    if (!is_regular && !port.cable.is_in_doubt() && !needs_word(port)) continue;
+    receive(port, false);
+    port.cable.judge();
+    port.adjacency.await(state_, view_, needs_word(port));
+    port.is_due = true;
+  }
+  if (now >= next_tests_) send_tests();
+}
+
+Deadline Router::next_probe() const {
+  const bool hurries = std::ranges::any_of(
+      ports_, [&](const Port& port) { return port.cable.is_in_doubt() || needs_word(port); });
+  return hurries ? std::min(next_probe_, next_retry_) : next_probe_;
+}
+
+// The routine ones first: any that is left for later is then newer than all that were read.
+void Router::receive(Port& port, bool with_urgent) {
+  Arrivals arrivals;
+  port.cable.receive(false, arrivals);
+  if (with_urgent) port.cable.receive(true, arrivals);
+  for (Hello& hello : arrivals.hellos) {
+    port.adjacency.hear(hello);
+    for (HostState& state : hello.states) learn(std::move(state), &port);
+  }
+  for (const Ipv4 sender : arrivals.tests_from) {
+    if (port.neighbour) transit_check_.hear(*port.neighbour, sender);
+  }
+}
+
+void Router::learn(HostState state, const Port* source) {
+  const auto known = state_.find(state.host);
+  if (known == state_.end() ? source != nullptr && state_.size() >= 2 * kMaxHosts
+                            : state <= known->second) {
+    return;
+  }
+  // From before a restart. The next must outnumber it.
+  must_renumber_ |= state.host == self_ && source != nullptr;
+  if (known != state_.end()) view_ -= digest_of(known->second);
+  view_ += digest_of(state);
+  for (Port& port : ports_) {
+    if (&port != source && port.neighbour) port.adjacency.queue(state.host);
+  }
+  log_debug("holding state {} of {}", state.version, to_string(state.host));
+  state_[state.host] = std::move(state);
+}
+
+void Router::publish_own_state() {
+  const auto last = state_.find(self_);
+  HostState own{self_, last == state_.end() ? 0 : last->second.version, is_drained_, is_leaving_,
+                sends_tests_};
+  own.ends.reserve(ports_.size());
+  for (const Port& port : ports_) {
+    if (!port.neighbour) continue;
+    EndState& end = own.ends.emplace_back(port.cable.state());
+    end.neighbour = *port.neighbour;
+    end.is_drained = port.is_drained || port.is_held;
+    end.has_adjacency = port.adjacency.is_up() && port.cable.is_alive();
+    end.neighbour_forwards = transit_check_.forwards(*port.neighbour);
+  }
+  if (!std::exchange(must_renumber_, false) && own == last->second) return;
+  ++own.version;
+  learn(std::move(own), nullptr);
+}
+
+bool Router::decide() {
+  if (plan_ == nullptr) return false;
+  publish_own_state();
+  if (!graph_ || progress_.view != view_) {
+    graph_.emplace(*plan_, state_);
+    ways_ = graph_->ways();
+    tests_ =
+        plan_->mesh.routing == Routing::None ? std::vector<TransitTest>{} : graph_->transit_tests();
+    undecided_ = destinations_;
+    progress_ = {.view = view_};
+    if (is_small(plan_->mesh)) progress_.pending.assign(undecided_.begin(), undecided_.end());
+  }
+  const auto is_unheard = [&](const Port& port) { return needs_word(port); };
+  const bool has_listened = is_listening_ && (std::ranges::none_of(ports_, is_unheard) ||
+                                              system_.clock.now() >= listens_until_);
+  is_listening_ &= !has_listened;
+  const bool has_changed = note_own_cables();
+  if (is_listening_ || !(choose() || has_changed || has_listened)) return false;
+  // The others can act on the news while the kernel is being told.
+  send_hellos();
+  return true;
+}
+
+bool Router::note_own_cables() {
+  bool has_changed = false;
+  const auto note = [&](std::set<int>& ids, int id, bool belongs) {
+    has_changed |= belongs ? ids.insert(id).second : ids.erase(id) > 0;
+  };
+  for (const Port& port : ports_) {
+    const int id = port.cable.state().link_id;
+    note(choices_.trusted, id, port.cable.is_sound());
+    note(choices_.dead, id, !port.cable.is_alive());
+  }
+  return has_changed;
+}
+
+bool Router::choose() {
+  bool has_changed = false;
+  awaits_word_ = false;
+  std::erase_if(undecided_, [&](Ipv4 destination) {
+    const auto ways = ways_.find(destination);
+    if (ways == ways_.end()) return false;
+    NextHops& hops = choices_.next_hops[destination];
+    const NextHops before = hops;
+    const bool is_decided = advance(hops, destination, ways->second, neighbours_, *graph_,
+                                    [&](Ipv4 neighbour) { return ask(neighbour, destination); });
+    has_changed |= hops != before;
+    awaits_word_ |= !is_decided && ways->second.front().cost.is_live();
+    // The kernel forwards so already.
+    if (is_decided && hops.forwarded == before.forwarded)
+      std::erase(progress_.pending, destination);
+    return is_decided;
+  });
+  return has_changed;
+}
+
+Word Router::ask(Ipv4 neighbour, Ipv4 destination) const {
+  // A larger mesh is a tree, or leaves its detours to BIRD.
+  if (!is_small(plan_->mesh)) return Word::Ready;
+  Word word = Word::Silent;
+  for (const Port& port : ports_) {
+    if (port.neighbour != neighbour || !port.adjacency.is_up() || !port.cable.is_alive()) continue;
+    const Progress* const progress = port.adjacency.progress_in(view_);
+    if (progress && !std::ranges::binary_search(progress->pending, destination)) return Word::Ready;
+    word = Word::Pending;
+  }
+  return word;
+}
+
+void Router::confirm(bool is_converged) {
+  if (plan_ == nullptr) return;
+  std::erase_if(progress_.pending, [&](Ipv4 host) { return !undecided_.contains(host); });
+  progress_.is_settled = !is_listening_ && !awaits_word_ && is_converged;
+  send_hellos();
+}
+
+bool Router::needs_word(const Port& port) const {
+  return port.neighbour && port.cable.is_alive() && port.adjacency.is_up() &&
+         (awaits_word_ || port.adjacency.progress_in(view_) == nullptr);
+}
+
+bool Router::is_settled() const {
+  return progress_.is_settled && std::ranges::all_of(ports_, [&](const Port& port) {
+           if (!port.neighbour || !port.cable.is_alive() || !port.adjacency.is_up()) return true;
+           const Progress* const progress = port.adjacency.progress_in(view_);
+           return progress != nullptr && progress->is_settled;
+         });
+}
+
+void Router::send_tests() {
+  next_tests_ = system_.clock.now() + kTestInterval;
+  transit_check_.expect(tests_);
+  sends_tests_ = true;
+  for (const TransitTest& test : tests_) {
+    for (Port& port : ports_) {
+      if (port.cable.state().near != test.cable) continue;
+      sends_tests_ &= port.cable.send_test(self_, test.other_address);
+    }
+  }
+}
+
+void Router::send_hellos() {
+  for (Port& port : ports_) {
+    const auto room =
+        static_cast<std::size_t>(std::min(port.cable.mtu() - kEchoHeaders, kLongestMessage)) -
+        sizeof(Hello::answers);
+    const auto next_hello = [&] { return port.adjacency.next_hello(progress_, state_, room); };
+    const auto has_news = [&] { return port.neighbour && port.adjacency.has_news(progress_); };
+    if (std::exchange(port.is_due, false)) {
+      const bool is_urgent = needs_word(port) || has_news();
+      port.cable.probe(next_hello(), is_urgent);
+    }
+    for (int sent = 0; sent < kMostHellosAtOnce && has_news(); ++sent)
+      port.cable.tell(next_hello());
+    if (port.cable.owes_answer()) port.cable.answer(next_hello());
+  }
+}
+
+std::vector<LinkReport> Router::reports() {
+  // Each change costs a write of the report.
+  const bool renews_loss = system_.clock.now() >= next_loss_report_;
+  if (renews_loss) next_loss_report_ = system_.clock.now() + 1s;
+  std::vector<LinkReport> all;
+  all.reserve(ports_.size());
+  for (Port& port : ports_) all.emplace_back(port.cable.report(renews_loss)).held = port.is_held;
+  std::ranges::sort(all, {}, &LinkReport::id);
+  return all;
+}
+
+}  // namespace mesh
