@@ -49,6 +49,10 @@ inline bool harms_link(const Fault& fault) {
   return fault.place.link && harm_of(fault) >= Harm::AtRisk;
 }
 
+inline bool cuts_link(const Fault& fault) {
+  return fault.place.link && harm_of(fault) >= Harm::Down;
+}
+
 inline bool is_one_of(const Fault& fault, std::initializer_list<Cause> causes) {
   return std::ranges::count(causes, fault.cause) > 0;
 }

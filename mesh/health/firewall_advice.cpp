@@ -8,6 +8,7 @@
 
 #include "mesh/base/text.hpp"
 #include "mesh/health/advice.hpp"
+#include "mesh/routing/routes.hpp"
 
 namespace mesh::health {
 namespace {
@@ -57,18 +58,15 @@ std::optional<std::string> front_end_fix(const Firewall& firewall, const Passage
 
 }  // namespace
 
-std::vector<Cidr> networks_of(const Plan& plan) {
-  std::vector<Cidr> networks{plan.host_network, plan.link_network};
-  const auto cover = [&](Cidr cidr) {
-    if (std::ranges::none_of(networks, [&](Cidr other) { return other.overlaps(cidr); })) {
-      networks.push_back(cidr);
+Passage passage_through(const Inquiry& inquiry, std::size_t host) {
+  Passage passage{.networks = mesh_networks({.mesh = inquiry.plan, .self = host})};
+  if (inquiry.plan.routing == Routing::None) return passage;
+  for (const End& end : inquiry.ends_on[host]) {
+    if (end.link && end.port.interface && carries_transit(inquiry.plan, *end.link)) {
+      passage.transit_interfaces.push_back(end.port.interface->name);
     }
-  };
-  for (const Link& link : plan.links) cover(link.ends[0].address.network());
-  for (const Host& host : plan.hosts) {
-    if (host.address) cover({*host.address});
   }
-  return networks;
+  return passage;
 }
 
 std::string how_to_admit(const Evidence& host, const Passage& passage) {

@@ -1,22 +1,21 @@
 // How to let the mesh through a host's firewall, in the words of the program that runs it.
 #pragma once
 
+#include <set>
 #include <string>
 #include <vector>
 
-#include "mesh/model/evidence.hpp"
-#include "mesh/model/plan.hpp"
+#include "mesh/health/inquiry.hpp"
 
 namespace mesh::health {
 
 // What a host's firewall must let pass.
 struct Passage {
-  std::vector<Cidr> networks;
+  std::set<Cidr> networks;
   std::vector<std::string> transit_interfaces;  // Empty if no detour can cross the host.
 };
 
-// Networks that cover every address of the mesh.
-std::vector<Cidr> networks_of(const Plan& plan);
+Passage passage_through(const Inquiry& inquiry, std::size_t host);
 
 // For ufw and firewalld both give one command, which does all that the mesh needs.
 std::string how_to_admit(const Evidence& host, const Passage& passage);

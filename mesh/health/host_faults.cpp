@@ -207,8 +207,9 @@ void check_cards(Inquiry& inquiry, std::size_t host, bool spare) {
   }
 }
 
-void check_software(Inquiry& inquiry, std::size_t host, const Ends& ends) {
+void check_software(Inquiry& inquiry, std::size_t host) {
   const Patient patient{inquiry, host};
+  const Ends& ends = inquiry.ends_on[host];
   check_verbs(patient, ends);
   check_prefixes(patient, ends);
   check_rdma_names(inquiry, ends);

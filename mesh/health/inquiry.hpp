@@ -40,6 +40,7 @@ struct Inquiry {
   const HostAnswers& answers;
   std::string apply;          // The command, for advice that is put together from parts.
   std::vector<bool> in_step;  // By host: whether it holds this very plan.
+  std::vector<Ends> ends_on{answers.size()};  // By host.
   std::deque<Fault> faults;
   Drains drains = within(plan, latest_drains(answers));
 
@@ -74,13 +75,13 @@ void add_consequence(Fault& cause, const Fault& consequence);
 
 // host_faults.cpp. `spare` says that the file's ports were all found, so other cards do not matter.
 void check_cards(Inquiry& inquiry, std::size_t host, bool spare);
-void check_software(Inquiry& inquiry, std::size_t host, const Ends& ends);
+void check_software(Inquiry& inquiry, std::size_t host);
 void check_addresses(Inquiry& inquiry, std::size_t host, const HostPlan* intended);
 
 // setup_faults.cpp
 void check_setup(Inquiry& inquiry, std::size_t host);
 void check_drains(Inquiry& inquiry);
-void check_forwarding(Inquiry& inquiry, std::size_t host, const Ends& ends);
+void check_forwarding(Inquiry& inquiry, std::size_t host);
 
 // cable_faults.cpp and link_faults.cpp: below IP, and at IP. The first says whether to go on.
 bool check_cable(Inquiry& inquiry, const Ends& ends, const std::optional<Fault>& wiring);

@@ -22,11 +22,10 @@ class Hearing {
         plan_(plan),
         answers_(answers),
         found_(locate_links(plan, answers)),
-        ends_on_(answers.size()),
         missing_on_(answers.size()) {
     for (const HostAnswer& answer : answers) {
       inquiry_.in_step.push_back(answer.facts && answer.facts->plan &&
-                                 answer.facts->plan->mesh == plan);
+                                 holds_topology(*answer.facts->plan, plan));
     }
     if (plan.links.empty()) take_every_port();
     for (std::size_t i = 0; i < plan.links.size(); ++i) take_planned_ports(i);
@@ -70,7 +69,7 @@ class Hearing {
         end.link && end.link->is_ethernet() ? end.port.ethernet.has_value() : end.port.infiniband;
     if (!suits_link) return;
     cables_.back().push_back(end);
-    ends_on_[end.place.host].push_back(end);
+    inquiry_.ends_on[end.place.host].push_back(end);
   }
 
   void take_every_port() {
@@ -183,9 +182,9 @@ class Hearing {
     for (std::size_t host = 0; host < answers_.size(); ++host) {
       if (!answers_[host].facts || !answers_[host].evidence) continue;
       intended.self = host;
-      check_software(inquiry_, host, ends_on_[host]);
+      check_software(inquiry_, host);
       check_addresses(inquiry_, host, plan_.links.empty() ? nullptr : &intended);
-      check_forwarding(inquiry_, host, ends_on_[host]);
+      check_forwarding(inquiry_, host);
     }
   }
 
@@ -193,9 +192,8 @@ class Hearing {
   const Plan& plan_;
   const HostAnswers& answers_;
   const std::vector<FoundLink> found_;
-  std::vector<Ends> cables_;   // One for each link or, with no file, for each port.
-  std::vector<Ends> ends_on_;  // These two by host.
-  std::vector<std::vector<const FoundEnd*>> missing_on_;
+  std::vector<Ends> cables_;  // One for each link or, with no file, for each port.
+  std::vector<std::vector<const FoundEnd*>> missing_on_;  // By host.
   std::set<const Port*> in_use_;
 };
 

@@ -1,6 +1,7 @@
 #include "mesh/health/link_status.hpp"
 
 #include "mesh/media/resolve.hpp"
+#include "mesh/model/graph.hpp"
 
 namespace mesh::health {
 namespace {
@@ -55,24 +56,50 @@ std::optional<Hop> traffic_of(const Plan& plan, std::size_t link, const Ends& en
   return shown;
 }
 
-// By this end's other cables. OSPF's way round is not known beforehand, so with BIRD a cable counts
-// if its far host passes traffic on.
+// What a spare path may not use, since it is drained or known not to work.
+struct Exclusions {
+  std::set<std::size_t> links;
+  std::set<std::size_t> transit_hosts;
+};
+
+Exclusions exclusions(const Inquiry& inquiry) {
+  using enum Cause;
+  Exclusions excluded;
+  for (const Fault& fault : inquiry.faults) {
+    if (cuts_link(fault) || fault.cause == LinkDrained) excluded.links.insert(*fault.place.link);
+    if (is_one_of(fault, {ForwardingOff, TransitBlocked, HostDrained})) {
+      excluded.transit_hosts.insert(fault.place.host);
+    }
+  }
+  return excluded;
+}
+
+// The host's other cables by which it could reach the far host. Its own trials prove the first two
+// hops of each path.
 std::optional<int> spare_paths(const Inquiry& inquiry, const Paths& paths, const End& end) {
   if (!end.in_step || !end.host.facts->trials) return std::nullopt;
-  const Plan& plan = inquiry.plan;
-  const std::size_t far = end.link->across_from(end.place.host);
-  std::set<std::size_t> cables;
+  const std::size_t self = end.place.host;
+  const std::size_t far = end.link->across_from(self);
+  const Exclusions excluded = exclusions(inquiry);
+  const auto works = [&](std::size_t link) { return !excluded.links.contains(link); };
+  const auto leads_there = [&](std::size_t middle, std::size_t next) {
+    const auto forwards = [&](std::size_t host) {
+      return host != self && host != middle && !excluded.transit_hosts.contains(host);
+    };
+    return middle != far && !excluded.transit_hosts.contains(middle) &&
+           (next == far ||
+            (forwards(next) && reachable_from(inquiry.plan, next, works, forwards).contains(far)));
+  };
+  std::set<std::size_t> spares;
   for (const auto& [from, to, trial, cable] : paths.journeys()) {
-    if (from != end.place.host || cable == end.place.link || trial->path == Trial::Path::Route ||
-        !trial->reach.works() || find_drain(inquiry.drains, drain_of(plan.links[*cable], plan))) {
-      continue;
+    if (from != self || trial->path == Trial::Path::Route || !trial->reach.works()) continue;
+    if (cable == end.place.link || !works(*cable) || spares.contains(*cable)) continue;
+    const std::size_t neighbour = inquiry.plan.links[*cable].across_from(self);
+    if (trial->path == Trial::Path::Cable ? neighbour == far : leads_there(neighbour, to)) {
+      spares.insert(*cable);
     }
-    const bool goes_on = trial->path == Trial::Path::Transit;
-    const Host& middle = plan.hosts[plan.links[*cable].across_from(from)];
-    if (goes_on && find_drain(inquiry.drains, drain_of(middle))) continue;
-    if (to == far || (goes_on && plan.routing == Routing::Bird)) cables.insert(*cable);
   }
-  return static_cast<int>(cables.size());
+  return static_cast<int>(spares.size());
 }
 
 void add_details(LinkStatus& status, const End& end) {

@@ -49,9 +49,8 @@ Path Paths::trace(const Journey& journey) const {
   } else {
     const std::size_t middle = plan_.links[*first_link].across_from(from);
     path.links.insert(*first_link);
-    // The trial is of these cables, though the middle's route may avoid them while they are broken.
-    path.links.merge(cables_between(plan_, middle, to));
     follow(middle, to, from, path);
+    path.may_meet_sender = may_lead_back(from, middle, to);
     // A host takes no answer from where it has no route to.
     const auto own = routes_.find({from, to});
     if (own != routes_.end() && !own->second.first_link) path.dead_end = own->second;
@@ -69,18 +68,28 @@ void Paths::follow(std::size_t from, std::size_t to, std::optional<std::size_t> 
     path.is_known &= is_told;
     if (is_told && !route->second.first_link && !path.dead_end) path.dead_end = route->second;
 
-    // Forwarded packets take no detour, though the host's own may. Of a host that told nothing, the
-    // cable is the best guess.
-    std::optional<std::size_t> link = is_told ? route->second.first_link : std::nullopt;
-    const bool is_direct = link && plan_.links[*link].touches(to);
-    if (!is_direct && (!link || (previous && plan_.routing == Routing::Static))) {
-      const auto cables = cables_between(plan_, from, to);
-      path.links.insert(cables.begin(), cables.end());
-      if (!cables.empty() || !link) return;
+    // Forwarded packets follow the host's own, unless that is back to where they came from. No host
+    // tells its other ways, so a direct cable is then the best guess, as it is with no route.
+    const auto link = is_told ? route->second.first_link : std::nullopt;
+    if (!link || plan_.links[*link].across_from(from) == previous) {
+      path.links.merge(cables_between(plan_, from, to));
+      return;
     }
     path.links.insert(*link);
     previous = std::exchange(from, plan_.links[*link].across_from(from));
   }
+}
+
+bool Paths::may_lead_back(std::size_t sender, std::size_t middle, std::size_t to) const {
+  const auto crosses_sender = [&](std::size_t host) {
+    return std::ranges::count(hops(host, to), sender, &Hop::host) > 0;
+  };
+  if (!crosses_sender(middle)) return false;
+  // It takes one of its other ways if its route leads straight back, and has not told which.
+  return std::ranges::any_of(plan_.links, [&](const Link& link) {
+    return link.touches(middle) && !link.touches(sender) &&
+           crosses_sender(link.across_from(middle));
+  });
 }
 
 std::vector<Hop> Paths::hops(std::size_t from, std::size_t to) const {

@@ -33,6 +33,7 @@ struct Path {
   std::set<Turn> turns;
   std::optional<Journey> dead_end;  // A route on the way that leads off the mesh, or nowhere.
   bool is_known = true;             // False if it crosses a host that did not tell its routes.
+  bool may_meet_sender = false;     // Whose kernel drops what comes in from its own address.
 
   bool passes(std::size_t host) const { return std::ranges::count(turns, host, &Turn::host) > 0; }
 };
@@ -53,6 +54,7 @@ class Paths {
  private:
   void follow(std::size_t from, std::size_t to, std::optional<std::size_t> previous,
               Path& path) const;
+  bool may_lead_back(std::size_t sender, std::size_t middle, std::size_t to) const;
 
   const Plan& plan_;
   std::vector<Journey> journeys_;

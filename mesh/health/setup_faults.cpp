@@ -59,7 +59,10 @@ void check_setup(Inquiry& inquiry, std::size_t host) {
   if (!failure.empty()) inquiry.report(facts ? AskedOverMesh : Unreachable, {host}, {failure, fix});
   if (!facts) return;
   if (const auto fault = why_not_as_planned(inquiry, host)) inquiry.report(*fault);
-  if (inquiry.holds_the_plan(host) && !facts->trials) inquiry.report(TrafficUntested, {host});
+  if (inquiry.holds_the_plan(host)) {
+    if (!facts->trials) inquiry.report(TrafficUntested, {host});
+    if (facts->plan->mesh.routing != inquiry.plan.routing) inquiry.report(ApplyDue, {host});
+  }
   for (const std::string& path : facts->damaged_files) {
     inquiry.report(loss_of(path), {host}, {path});
   }
@@ -84,17 +87,15 @@ void check_drains(Inquiry& inquiry) {
   }
 }
 
-void check_forwarding(Inquiry& inquiry, std::size_t host, const Ends& ends) {
+void check_forwarding(Inquiry& inquiry, std::size_t host) {
   const Plan& plan = inquiry.plan;
-  const HostAnswer& answer = inquiry.answers[host];
+  const Evidence& evidence = *inquiry.answers[host].evidence;
   std::set<std::size_t> neighbours;
   Ends transit_ends;
-  Passage passage{.networks = networks_of(plan)};
-  for (const End& end : ends) {
+  for (const End& end : inquiry.ends_on[host]) {
     if (!end.link || !end.port.interface || !carries_transit(plan, *end.link)) continue;
     neighbours.insert(end.link->across_from(host));
     transit_ends.push_back(end);
-    passage.transit_interfaces.push_back(end.port.interface->name);
   }
   if (neighbours.size() < 2 || plan.routing == Routing::None) return;
   for (const End& end : transit_ends) {
@@ -102,13 +103,12 @@ void check_forwarding(Inquiry& inquiry, std::size_t host, const Ends& ends) {
       inquiry.report(ForwardingOff, {host}, {end.port.interface->name});
     }
   }
-  if (answer.evidence && answer.evidence->firewall.drops_out_of_window) {
+  if (evidence.firewall.drops_out_of_window) {
     inquiry.report(StrictTracking, {host}, {kAcceptUnseenProgress});
   }
   // Until it holds the plan, no trial can go through it.
-  if (answer.evidence && answer.evidence->firewall.drops_forwarded &&
-      !inquiry.holds_the_plan(host)) {
-    inquiry.report(DropPolicy, {host}, {how_to_forward(*answer.evidence, passage)});
+  if (evidence.firewall.drops_forwarded && !inquiry.holds_the_plan(host)) {
+    inquiry.report(DropPolicy, {host}, {how_to_forward(evidence, passage_through(inquiry, host))});
   }
 }
 

@@ -1,5 +1,7 @@
 #include "mesh/health/symptoms.hpp"
 
+#include "mesh/model/graph.hpp"
+
 namespace mesh::health {
 namespace {
 
@@ -35,43 +37,29 @@ bool host_fault_explains(const Fault& fault, const Symptom& symptom) {
   }
 }
 
-bool cuts(const Fault& fault) { return harms_link(fault) && harm_of(fault) >= Harm::Down; }
-
-struct Breakage {
-  std::map<std::size_t, Fault*> links;
-  std::map<std::size_t, Fault*> hosts;
-
-  explicit Breakage(std::deque<Fault>& faults) {
-    for (Fault& fault : faults) {
-      if (cuts(fault) || fault.cause == Unsteady) links.emplace(*fault.place.link, &fault);
-      if (harm_of(fault) == Harm::Setup) hosts.emplace(fault.place.host, &fault);
-    }
-  }
-
-  Fault* bars(std::size_t link, std::size_t to_host) const {
-    if (hosts.contains(to_host)) return hosts.at(to_host);
-    return links.contains(link) ? links.at(link) : nullptr;
-  }
-};
-
-// A fault that parts the two hosts. Static routes do not go round every failure that leaves a path.
+// The fault at the edge of what the sender can reach, if the other host lies beyond that.
 Fault* find_cut(Inquiry& inquiry, const Journey& journey) {
-  const Plan& plan = inquiry.plan;
-  const Breakage broken{inquiry.faults};
-  if (broken.hosts.contains(journey.from)) return broken.hosts.at(journey.from);
-  Fault* boundary = nullptr;
-  std::set<std::size_t> reached{journey.from};
-  for (std::deque<std::size_t> edge{journey.from}; !edge.empty(); edge.pop_front()) {
-    for (std::size_t i = 0; i < plan.links.size(); ++i) {
-      if (!plan.links[i].touches(edge.front()) || !carries_transit(plan, plan.links[i])) continue;
-      const std::size_t far = plan.links[i].across_from(edge.front());
-      Fault* const fault = broken.bars(i, far);
-      if (!fault && reached.insert(far).second) edge.push_back(far);
-      if (!reached.contains(far) && (!boundary || far == journey.to)) boundary = fault;
-    }
+  std::map<std::size_t, Fault*> on_links;
+  std::map<std::size_t, Fault*> on_hosts;
+  for (Fault& fault : inquiry.faults) {
+    // An unsteady cable may have been down when the routes were read.
+    if (cuts_link(fault) || fault.cause == Unsteady) on_links.emplace(*fault.place.link, &fault);
+    if (harm_of(fault) == Harm::Setup) on_hosts.emplace(fault.place.host, &fault);
   }
-  const bool is_parted = !reached.contains(journey.to);
-  return is_parted || plan.routing == Routing::Static || !broken.links.empty() ? boundary : nullptr;
+  const auto reached = reachable_from(
+      inquiry.plan, journey.from, [&](std::size_t link) { return !on_links.contains(link); },
+      [&](std::size_t host) { return !on_hosts.contains(host); });
+  if (reached.contains(journey.to)) return nullptr;
+  Fault* cut = nullptr;
+  for (const auto& [index, fault] : on_links) {
+    const Link& link = inquiry.plan.links[index];
+    if (reached.contains(link.ends[0].host) == reached.contains(link.ends[1].host)) continue;
+    if (!cut || link.touches(journey.to)) cut = fault;
+  }
+  for (const auto& [host, fault] : on_hosts) {
+    if (!cut && reached.contains(host)) cut = fault;
+  }
+  return cut;
 }
 
 }  // namespace
@@ -89,7 +77,9 @@ std::vector<Symptom> find_symptoms(const Paths& paths) {
     if (reach.works()) continue;
     const bool is_route = journey.trial->path == Trial::Path::Route;
     if (is_route && ++failed_routes[journey.from] > kMostFailedRoutes) continue;
-    const auto add = [&](Cause lack) { symptoms.push_back({journey, paths.trace(journey), lack}); };
+    const Path path = paths.trace(journey);
+    if (path.may_meet_sender && !reach.small) continue;
+    const auto add = [&](Cause lack) { symptoms.push_back({journey, path, lack}); };
     if (!reach.small) add(journey.first_link ? NoAnswer : NoRoute);
     if (reach.small && !reach.full_size) add(NoFullSize);
     if (reach.small && !reach.tcp) add(NoTcp);

@@ -6,7 +6,6 @@
 
 #include "mesh/health/firewall_advice.hpp"
 #include "mesh/health/symptoms.hpp"
-#include "mesh/media/resolve.hpp"
 #include "mesh/model/network.hpp"
 
 namespace mesh::health {
@@ -15,27 +14,15 @@ namespace {
 using enum Cause;
 using Hosts = std::set<std::size_t>;
 
-Passage passage_through(const Plan& plan, const HostFacts& host) {
-  Passage passage{.networks = networks_of(plan)};
-  if (!host.plan || plan.routing == Routing::None) return passage;
-  for (const Attachment& cable : attachments(*host.plan)) {
-    const Port* port = find_port(host.ports, cable.port);
-    if (port && port->interface && carries_transit(host.plan->mesh, cable.link)) {
-      passage.transit_interfaces.push_back(port->interface->name);
-    }
-  }
-  return passage;
-}
-
 std::string what_diverts(const Trial& trial) {
   if (trial.table == RT_TABLE_MAIN) return "a route that is not the mesh's";
   return fmt::format("its rule {}, by table {},", trial.priority, trial.table);
 }
 
-std::string how_to_undivert(const Plan& plan, const Trial& trial) {
+std::string how_to_undivert(const Passage& passage, const Trial& trial) {
   if (trial.table == RT_TABLE_MAIN) return "find that route with `ip route`, and delete it";
   std::string commands;
-  for (const Cidr network : networks_of(plan)) {
+  for (const Cidr network : passage.networks) {
     commands += fmt::format("{}ip route add throw {} table {}", commands.empty() ? "" : "; ",
                             to_string(network), trial.table);
   }
@@ -90,7 +77,7 @@ class Blame {
   std::string advice_for(std::size_t host, decltype(how_to_admit) advise) const {
     const HostAnswer& answer = inquiry_.answers[host];
     if (!answer.evidence) return "`meshctl doctor` prints the rules that its firewall needs";
-    return advise(*answer.evidence, passage_through(plan_, *answer.facts));
+    return advise(*answer.evidence, passage_through(inquiry_, host));
   }
 
   // A host that is not as planned has no routes of ours for another's to outrank.
@@ -103,7 +90,8 @@ class Blame {
       if (trial->interface.empty() || fault_of(Diverted, from)) continue;
       if (trial->table == RT_TABLE_MAIN && inquiry_.find(is_its_set_up)) continue;
       inquiry_.report(Diverted, {from},
-                      {what_diverts(*trial), trial->interface, how_to_undivert(plan_, *trial)});
+                      {what_diverts(*trial), trial->interface,
+                       how_to_undivert(passage_through(inquiry_, from), *trial)});
     }
   }
 
@@ -154,6 +142,11 @@ class Blame {
     }
   }
 
+  bool runs_bird(std::size_t host) const {
+    const auto& facts = inquiry_.answers[host].facts;
+    return facts && facts->plan && facts->plan->mesh.routing == Routing::Bird;
+  }
+
   // Static routes are a host's own. With OSPF, either end may be the one that is not heard.
   void blame_missing_routes() {
     const bool all_were_asked =
@@ -161,11 +154,12 @@ class Blame {
     const auto suspects_of = [&](const Symptom& symptom) -> Hosts {
       const auto& dead_end = symptom.path.dead_end;
       if (!dead_end || symptom.lack > NoAnswer) return {};
-      if (plan_.routing == Routing::Static) return {dead_end->from};
+      if (!runs_bird(dead_end->from)) return {dead_end->from};
       return all_were_asked ? Hosts{dead_end->from, dead_end->to} : Hosts{};
     };
     blame_fewest(suspects_of, [&](std::size_t host, const Symptom&) -> Fault& {
-      return inquiry_.report(Unrouted, {host});
+      return inquiry_.report(Unrouted, {host},
+                             {runs_bird(host) ? ", and let its firewall pass OSPF and BFD" : ""});
     });
   }
 
@@ -195,6 +189,7 @@ class Blame {
 
   // Whether a third host's packets get in by the host's cable from that neighbour.
   bool admits_through(std::size_t host, std::size_t neighbour) const {
+    if (paths_.hops(neighbour, host).size() > 1) return false;
     return std::ranges::any_of(paths_.journeys(), [&](const Journey& journey) {
       return journey.trial->path == Trial::Path::Transit && journey.to == host &&
              journey.trial->reach.works() &&

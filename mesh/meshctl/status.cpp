@@ -59,8 +59,8 @@ std::string faults_text(const Plan& plan, const Judgement& judgement) {
   for (const Fault& fault : judgement.faults) {
     const bool is_noteworthy =
         fault.place.link ||
-        is_one_of(fault, {Cause::AskedOverMesh, Cause::HostDrained, Cause::LedgerLost,
-                          Cause::RecordLost, Cause::FileDamaged});
+        is_one_of(fault, {Cause::AskedOverMesh, Cause::ApplyDue, Cause::HostDrained,
+                          Cause::LedgerLost, Cause::RecordLost, Cause::FileDamaged});
     if (harm_of(fault) == Harm::None && (!is_noteworthy || fault.cause == Cause::HalfRate)) {
       continue;
     }
@@ -95,9 +95,7 @@ std::string reservation(const Plan& plan, const Judgement& judgement) {
     if (harm_of(fault) == Harm::Setup) return fmt::format(", but {} is not as planned", host);
     if (harm_of(fault) == Harm::Traffic) return ", but not all traffic gets through";
   }
-  return judgement.tested
-             ? ""
-             : ", but its traffic was not tested, which takes root and this version everywhere";
+  return judgement.tested ? "" : ", but its traffic was not tested, which takes root";
 }
 
 std::string status_text(const Plan& plan, const Judgement& judgement, bool own_only) {

@@ -144,7 +144,7 @@ TEST_F(Rack, ApplyChecksTheCabling) {
 TEST_F(Rack, ApplyRefusesAPortInUse) {
   join_triangle();
   port("a0").ethernet->duty = "is part of vmbr0";
-  EXPECT_THAT(refusals(), Contains(HasSubstr("a:eth0 is part of vmbr0, so ibmesh will not")));
+  EXPECT_THAT(refusals(), ElementsAre(HasSubstr("a:eth0 is part of vmbr0, so ibmesh will not")));
 }
 
 TEST_F(Rack, ANameThatPassesToAnotherPortIsNotFollowed) {

@@ -1,62 +1,23 @@
-// Whatever one host's firewall drops, in whatever shape of mesh, that host alone is named.
+// Whatever one host or cable does to traffic, in whatever shape of mesh, it alone is named.
 #include <gmock/gmock.h>
 
-#include <functional>
-
-#include "tests/unit/apply/bench.hpp"
+#include "mesh/meshctl/status.hpp"
 #include "tests/unit/health/findings.hpp"
+#include "tests/unit/health/routed_mesh.hpp"
 
 namespace mesh {
 namespace {
 
-// A packet at a host. Where it starts or ends there, `from` or `to` is that host itself.
-struct Passing {
-  std::size_t from, host, to;
-  bool is_answer;
-};
+using testing::ElementsAre;
+using testing::HasSubstr;
 
-using Drops = std::function<bool(const Passing&)>;
+constexpr const char* kRingOfFive = "ab bc cd de ea";
+constexpr const char* kFullMeshOfFour = "ab ac ad bc bd cd";
+constexpr std::array kShapes{"ab bc ca",      "ab bc cd da",       "ab bc cd de ef fa",
+                             kFullMeshOfFour, "ab bc cd de ea bd", "ab ab bc cd da"};
 
-// The hosts that a packet meets, by their own routes.
-std::vector<std::size_t> hosts_on_route(const Plan& plan, Bench& bench, std::size_t from,
-                                        std::size_t to) {
-  std::vector<std::size_t> hosts{from};
-  while (hosts.back() != to) {
-    const Trial& route =
-        bench.trial(plan.hosts[hosts.back()].name[0], Trial::Path::Route, plan.hosts[to].name[0]);
-    hosts.push_back(
-        plan.links[static_cast<std::size_t>(route.link_id - 1)].across_from(hosts.back()));
-  }
-  return hosts;
-}
-
-bool passes(const std::vector<std::size_t>& hosts, bool is_answer, const Drops& drops) {
-  for (std::size_t i = 0; i < hosts.size(); ++i) {
-    if (drops({hosts[i > 0 ? i - 1 : 0], hosts[i], hosts[std::min(i + 1, hosts.size() - 1)],
-               is_answer})) {
-      return false;
-    }
-  }
-  return true;
-}
-
-// Returns whether any trial has failed.
-bool drop_tcp(const Plan& plan, Bench& bench, const Drops& drops) {
-  bool any = false;
-  for (std::size_t from = 0; from < plan.hosts.size(); ++from) {
-    for (Trial& trial : *bench.host(plan.hosts[from].name[0]).trials) {
-      const auto to = static_cast<std::size_t>(trial.host_id - 1);
-      const std::size_t next =
-          plan.links[static_cast<std::size_t>(trial.link_id - 1)].across_from(from);
-      auto there = hosts_on_route(plan, bench, next, to);
-      there.insert(there.begin(), from);
-      trial.reach.tcp =
-          passes(there, false, drops) && passes(hosts_on_route(plan, bench, to, from), true, drops);
-      trial.reach.stopped_here = drops({from, from, next, false});
-      any |= !trial.reach.tcp;
-    }
-  }
-  return any;
+auto is_one_finding(const Host& host, std::string_view code) {
+  return ElementsAre(HasSubstr(fmt::format(" {} {}: ", host.name, code)));
 }
 
 TEST(Blame, FallsOnTheOneHostThatDrops) {
@@ -67,55 +28,128 @@ TEST(Blame, FallsOnTheOneHostThatDrops) {
       {"firewall-blocks", [](const Passing& p) { return p.to == p.host && !p.is_answer; }},
       {"firewall-blocks", [](const Passing& p) { return p.to == p.host; }},
       {"firewall-blocks", [](const Passing& p) { return p.from == p.host; }},
-      {"transit-blocked", [](const Passing& p) { return p.from != p.host && p.to != p.host; }},
-      {"transit-blocked",
-       [](const Passing& p) { return p.from != p.host && p.to != p.host && p.from < p.to; }}};
-  for (const char* shape :
-       {kTriangle, "links: [[a:1, b:2], [b:1, c:2], [c:1, d:2], [d:1, a:2]]",
-        "links: [[a:1, b:2], [b:1, c:2], [c:1, d:2], [d:1, e:2], [e:1, f:2], [f:1, a:2]]"}) {
-    const Plan plan = plan_of(shape);
-    for (std::size_t culprit = 0; culprit < plan.hosts.size(); ++culprit) {
+      {"transit-blocked", [](const Passing& p) { return p.is_forwarded(); }},
+      {"transit-blocked", [](const Passing& p) { return p.is_forwarded() && p.from < p.to; }}};
+  for (const char* shape : kShapes) {
+    RoutedMesh mesh{shape};
+    for (std::size_t host = 0; host < mesh.plan.hosts.size(); ++host) {
       for (const auto& firewall : firewalls) {
-        Bench bench{shape};
-        bench.run(shape);
-        ASSERT_TRUE(drop_tcp(plan, bench, [&](const Passing& packet) {
-          return packet.host == culprit && firewall.drops(packet);
-        }));
-        EXPECT_THAT(findings_of(plan, bench.answers(plan)),
-                    testing::ElementsAre(testing::HasSubstr(
-                        fmt::format(" {} {}: ", plan.hosts[culprit].name, firewall.code))))
-            << shape << ", firewall " << &firewall - firewalls;
+        mesh.drops_tcp = [&](const Passing& p) { return p.host == host && firewall.drops(p); };
+        // Before and after the routes have left it.
+        for (const auto& avoided : {std::set<std::size_t>{}, {host}}) {
+          mesh.avoided_hosts = avoided;
+          const HostAnswers answers = mesh.answers();
+          EXPECT_THAT(findings_of(mesh.plan, answers),
+                      is_one_finding(mesh.plan.hosts[host], firewall.code))
+              << shape << ", firewall " << &firewall - firewalls << ", avoided " << avoided.size();
+          EXPECT_FALSE(judge(mesh.plan, answers).healthy);
+        }
       }
     }
   }
 }
 
-TEST(Blame, FallsOnTheCableThatCutsARingAndNotOnItsEnds) {
-  const char* ring = "links: [[a:1, b:2], [b:1, c:2], [c:1, d:2], [d:1, e:2], [e:1, a:2]]";
-  Bench bench{ring};
-  bench.run(ring);
-  bench.pull("b:1", "c:2");
-  for (const auto& [near, far, behind] : {std::tuple{'b', 'c', 'a'}, {'c', 'b', 'd'}}) {
-    std::erase_if(*bench.host(near).trials, [](const Trial& trial) {
-      return trial.link_id == 2 && trial.path != Trial::Path::Route;
-    });
-    for (Trial& trial : *bench.host(near).trials) trial.link_id = near == 'b' ? 1 : 3;
-    bench.trial(behind, Trial::Path::Transit, far).reach = {};
-    bench.trial(behind, Trial::Path::Route, far).link_id = behind == 'a' ? 5 : 4;
+TEST(Blame, FallsOnAHostWhoseDaemonIsStoppedThoughAllTrafficFlows) {
+  for (const auto stop : {+[](HostFacts& host) { host.meshd.reset(); },
+                          +[](HostFacts& host) { host.bird_is_stopped = true; }}) {
+    RoutedMesh mesh{kRingOfFive, Routing::Bird};
+    mesh.avoided_hosts = {1};
+    HostAnswers answers = mesh.answers();
+    stop(*answers[1].facts);
+    EXPECT_THAT(findings_of(mesh.plan, answers),
+                is_one_finding(mesh.plan.hosts[1], "not-as-planned"));
+    EXPECT_FALSE(judge(mesh.plan, answers).healthy);
   }
-  const Plan plan = plan_of(ring);
-  EXPECT_THAT(findings_of(plan, bench.answers(plan)),
-              testing::ElementsAre(testing::HasSubstr(" no-cable: ")));
+}
+
+TEST(Blame, FallsOnPulledCablesAndNotOnTheirEnds) {
+  for (const char* shape : kShapes) {
+    RoutedMesh mesh{shape};
+    for (std::size_t one = 0; one < mesh.plan.links.size(); ++one) {
+      for (std::size_t other = 0; other <= one; ++other) {
+        mesh.pulled = {one, other};
+        EXPECT_THAT(findings_of(mesh.plan, mesh.answers()),
+                    testing::AllOf(testing::SizeIs(mesh.pulled.size()),
+                                   testing::Each(HasSubstr(" no-cable: "))))
+            << shape << ", links " << one << " and " << other;
+      }
+    }
+  }
+}
+
+TEST(Blame, FallsOnAHostThatADetourCrosses) {
+  RoutedMesh mesh{kFullMeshOfFour};
+  mesh.avoided_links = {1, 3};  // So a and b reach c through d.
+  mesh.drops_tcp = [](const Passing& p) { return p.host == 3 && p.is_forwarded(); };
+  EXPECT_THAT(findings_of(mesh.plan, mesh.answers()),
+              is_one_finding(mesh.plan.hosts[3], "transit-blocked"));
+}
+
+TEST(Blame, FallsOnNobodyForATrialThatTheRoutesLeadBackToItsSender) {
+  RoutedMesh mesh{kFullMeshOfFour};
+  mesh.avoided_links = {0, 3, 5};  // From b to c is by d and a.
+  const HostAnswers answers = mesh.answers();
+  ASSERT_TRUE(std::ranges::any_of(*answers[0].facts->trials,
+                                  [](const Trial& trial) { return !trial.reach.works(); }));
+  EXPECT_THAT(findings_of(mesh.plan, answers), ElementsAre());
+}
+
+TEST(Blame, FallsOnAHostThatLacksARouteWhileAPathIsLeft) {
+  for (const Routing routing : {Routing::Static, Routing::Bird}) {
+    RoutedMesh mesh{kRingOfFive, routing};
+    mesh.pulled = {0};
+    HostAnswers answers = mesh.answers();
+    for (Trial& trial : *answers[0].facts->trials) {
+      if (trial.path == Trial::Path::Route) trial = {trial.path, 0, trial.host_id};
+    }
+    const auto findings = findings_of(mesh.plan, answers);
+    ASSERT_THAT(findings, ElementsAre(HasSubstr(" no-cable: "), HasSubstr(" a no-route: ")));
+    EXPECT_EQ(findings[1].find("OSPF") != std::string::npos, routing == Routing::Bird);
+  }
 }
 
 TEST(Blame, FallsOnNoHostBeyondThoseThatWereAsked) {
-  Bench bench;
-  bench.run();
-  bench.trial('a', Trial::Path::Transit, 'c').reach = {};
-  const Plan plan = plan_of(kTriangle);
-  EXPECT_THAT(findings_of(plan, bench.answers(plan, "a")),
-              testing::ElementsAre(
-                  testing::HasSubstr("a transit-blocked: the detour from a to c through b")));
+  RoutedMesh mesh{"ab bc ca"};
+  mesh.drops_tcp = [](const Passing& p) { return p.host == 1 && p.is_forwarded(); };
+  HostAnswers answers = mesh.answers();
+  answers[1] = answers[2] = {};
+  EXPECT_THAT(findings_of(mesh.plan, answers),
+              ElementsAre(HasSubstr("a transit-blocked: the detour from a to c through b")));
+}
+
+TEST(SparePaths, AreTheOtherCablesThatLeadToTheFarHost) {
+  const struct {
+    const char* shape;
+    std::set<std::size_t> pulled;
+    int spares;  // Of the first link.
+  } cases[] = {{"ab bc ca", {}, 1},       {"ab bc ca", {1}, 0},     {kRingOfFive, {}, 1},
+               {kRingOfFive, {2}, 0},     {"ab ab bc", {}, 1},      {kFullMeshOfFour, {}, 2},
+               {kFullMeshOfFour, {1}, 1}, {"ab ac cd da be", {}, 0}};
+  for (const auto& [shape, pulled, spares] : cases) {
+    for (const Routing routing : {Routing::Static, Routing::Bird}) {
+      RoutedMesh mesh{shape, routing};
+      mesh.pulled = pulled;
+      EXPECT_EQ(judge(mesh.plan, mesh.answers()).links[0].spare_paths, spares) << shape;
+    }
+  }
+}
+
+TEST(SparePaths, CrossNothingThatIsDrained) {
+  RoutedMesh mesh{"ab bc cd de ef fa"};
+  for (const Drain& drain :
+       {drain_of(mesh.plan.hosts[3]), drain_of(mesh.plan.links[3], mesh.plan)}) {
+    mesh.drains = {1, {drain}};
+    EXPECT_EQ(judge(mesh.plan, mesh.answers()).links[0].spare_paths, 0);
+  }
+}
+
+TEST(ARingThatStillRunsBird, IsHealthyAndDueAnApply) {
+  const Plan topology = RoutedMesh{kRingOfFive}.plan;
+  const RoutedMesh running{kRingOfFive, Routing::Bird};
+  const Judgement found = judge(topology, running.answers());
+  EXPECT_TRUE(found.healthy);
+  EXPECT_THAT(status_table(topology, found, false, false), HasSubstr("a: an apply is due"));
+  EXPECT_FALSE(judge(running.plan, RoutedMesh{kRingOfFive}.answers()).healthy);
 }
 
 }  // namespace
