@@ -10,3 +10,5 @@ if(IBMESH_SANITIZE)
 else()
   add_test(NAME sm_simulation COMMAND sm_simulation 1 10000)
 endif()
+
+add_subdirectory(mesh)

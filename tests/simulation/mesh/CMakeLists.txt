@@ -1,0 +1,11 @@
+file(GLOB sources CONFIGURE_DEPENDS *.cpp)
+add_executable(mesh_simulation ${sources})
+target_link_libraries(mesh_simulation PRIVATE mesh_cli)
+
+add_test(NAME mesh_stories COMMAND mesh_simulation named)
+if(IBMESH_SANITIZE)
+  target_compile_options(mesh_simulation PRIVATE -O1)
+  add_test(NAME mesh_simulation COMMAND mesh_simulation 0 20s)
+else()
+  add_test(NAME mesh_simulation COMMAND mesh_simulation 0 120s)
+endif()
