@@ -1,6 +1,6 @@
 # shellcheck shell=bash
 # The time of apply on a line of twelve. All twelve hosts share the guest's one CPU.
-# lab: --systemd --with bird2 --hosts 12 --memory 2048 --timeout 900
+# lab: --systemd --hosts 12 --memory 2048 --timeout 900
 # shellcheck source=tests/lab/guest/outage.sh
 . "$RIG/guest/outage.sh"
 

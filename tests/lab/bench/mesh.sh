@@ -1,5 +1,5 @@
 # shellcheck shell=bash
-# A triangle on static routes: what harmless events do to a 10 ms ping, and the cost of apply and meshd.
+# A triangle: what harmless events do to a packet each millisecond, and the cost of apply and meshd.
 # lab: --systemd --timeout 900
 # shellcheck source=tests/lab/guest/outage.sh
 . "$RIG/guest/outage.sh"
@@ -20,8 +20,8 @@ case_plugged_back() {
 		fresh_meshd "A B"
 		cable pull A:1
 		wait_for 60 leaves_by A B "$IB1"
-		around mend_and_wait
-		gaps+=("$ping_gap_ms") lost+=("$ping_lost")
+		around AB mend_and_wait
+		gaps+=("$flow_gap_ms") lost+=("$flow_lost")
 	done
 	figure "Cable plugged back" ms "${gaps[@]}"
 	figure "Cable plugged back" lost "${lost[@]}"
@@ -31,12 +31,12 @@ case_plugged_back() {
 losses() {
 	local _ lost=()
 	for _ in "${trials[@]}"; do
-		ping_start restart A 10.77.0.2
+		flow_start AB
 		require "$1" "${@:2}"
 		await_calm
 		sleep 0.5
-		ping_stop restart
-		lost+=("$ping_lost")
+		flow_stop AB
+		lost+=("$flow_lost")
 	done
 	figure "$1" lost "${lost[@]}"
 }
@@ -53,8 +53,8 @@ case_stopped() {
 	await_calm
 	each "$RIG_HOSTS" on systemctl stop meshd
 	for _ in "${trials[@]}"; do
-		around cable pull A:1
-		gaps+=("$ping_gap_ms")
+		around AB cable pull A:1
+		gaps+=("$flow_gap_ms")
 		mend_ring
 		wait_for 60 leaves_by A B "$IB0"
 		wait_for 60 leaves_by B A "$IB1"

@@ -1,6 +1,6 @@
 # shellcheck shell=bash
-# The time of `status` on a healthy triangle, beside that of ssh alone and of the first release.
-# lab: --systemd --with old-release --timeout 400
+# The time of `status` on a healthy triangle, beside that of ssh alone and of the last release.
+# lab: --systemd --timeout 400
 # shellcheck source=tests/lab/guest/outage.sh
 . "$RIG/guest/outage.sh"
 
@@ -32,7 +32,7 @@ case_status() {
 	time_status meshctl
 }
 
-case_first_release() {
+case_last_release() {
 	require "destroy succeeds" meshctl destroy $triangle
 	cp build/old-release.deb "$RIG_OUT"
 	each "$RIG_HOSTS" remove_staged_copy

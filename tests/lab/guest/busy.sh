@@ -1,7 +1,7 @@
 # shellcheck shell=bash
-# Keeps the hosts and cables of a triangle busy. Includes traffic.sh.
-# shellcheck source=tests/lab/guest/traffic.sh
-. "$RIG/guest/traffic.sh"
+# Keeps the hosts and cables of a triangle busy. Includes pauses.sh.
+# shellcheck source=tests/lab/guest/pauses.sh
+. "$RIG/guest/pauses.sh"
 
 # The lab's cables have no speed of their own, so there would be no queue to fill.
 limit_speed() {

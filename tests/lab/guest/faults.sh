@@ -96,12 +96,12 @@ replug() { cable pull "$host:$port" && cable plug "$host:$port" "$far_port" "$@"
 stop_sm() { stopped_sms+=("$1") && on "${1%:*}" systemctl stop "mesh-sm@$(guid "$1")"; }
 drift() { on "$host" sh -ec "systemctl stop meshd; $1"; }
 
-# lose PERCENT: meshd has 30 s to notice.
-lose() { cable loss "$host:$port" "$1" && notice_within=30; }
+# lose PERCENT: the manual gives meshd so many seconds to notice.
+lose() { cable loss "$host:$port" "$1" && notice_within=$(($1 > 2 ? 10 : 30)); }
 
 strike_pulled() { cable pull "$host:$port"; }
 strike_silent() { cable loss "$host:$port" 100; }
-strike_deaf() { at_ingress drop; }
+strike_deaf() { swallow "$far_port" && struck+=$far; }
 strike_loses_2() { lose 2; }
 strike_loses_5() { lose 5; }
 strike_loses_12() { lose 12; }

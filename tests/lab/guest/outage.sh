@@ -14,19 +14,16 @@ figure() {
 		"${sorted[-1]}"
 }
 
-# around_to HOST COMMAND...: pings from A across a command, and sets ping_gap_ms and ping_lost.
-# The kernel reports one link change a second, so a quiet second comes first, and a random part of
-# one, lest all trials meet the timers in the same phase.
-around_to() {
-	ping_start outage A "$(mesh_address "$1")" -I "$(mesh_address A)"
-	sleep "1.$((RANDOM % 10))"
+# around PAIR COMMAND...: runs a flow across a command, and sets flow_gap_ms and flow_lost.
+# The kernel reports one link change a second, so a quiet second comes before and after. So does a
+# random part of one, lest all trials meet the timers in the same phase.
+around() {
+	require "traffic flows" flow_start "$1"
+	sleep "1.$((RANDOM % 4))$((RANDOM % 10))$((RANDOM % 10))"
 	"${@:2}"
 	sleep 1.2
-	wait_for 30 ping_answered_since /.rig/ping.outage "$EPOCHREALTIME"
-	ping_stop outage
+	check "traffic resumes" flow_stop "$1"
 }
-
-around() { around_to B "$@"; }
 
 # timed COMMAND...: sets elapsed_ms.
 timed() {

@@ -1,23 +1,30 @@
 # shellcheck shell=bash
 # For benchmarks of ibmesh against tuned FRR, on a ring of all hosts. Includes outage.sh.
-# The benchmark sets bfd_ms, the shortest interval that the emulator bears with that many hosts.
+# The benchmark sets two intervals for BFD: bfd_ms, which the emulator bears on busy hosts too, and
+# tightest_bfd_ms, the shortest that it bears on idle ones. It may set chords, cables across the ring
+# that are written as for `topology`.
 # shellcheck source=tests/lab/guest/outage.sh
 . "$RIG/guest/outage.sh"
 
 file=$RIG_OUT/ring.yaml
 read -ra hosts <<<"$RIG_HOSTS"
+chords=()
+
+interfaces_of() {
+	local port
+	for ((port = 1; port <= RIG_PORTS; port++)); do netdev "$1:$port"; done
+}
 
 start_frr() {
 	local folder port
 	folder=$(host_root "$1")/etc/frr
 	rm -f "$folder/frr.conf"
 	: >"$folder/zebra.conf"
-	# shellcheck disable=SC2154 # the benchmark sets it
 	printf '%s\n' bfd ' profile fast' "  "{receive,transmit}"-interval $bfd_ms" >"$folder/bfdd.conf"
 	printf '%s\n' 'interface mesh0' ' ip ospf '{'area 0',passive} 'router ospf' \
 		" ospf router-id $(mesh_address "$1")" \
 		' timers '{'throttle spf 0 10 1000','throttle lsa all 10','lsa min-arrival 10'} >"$folder/ospfd.conf"
-	for port in "$(netdev "$1:1")" "$(netdev "$1:2")"; do
+	for port in $(interfaces_of "$1"); do
 		on "$1" sysctl -q net.ipv4.conf."$port".{ignore_routes_with_linkdown=1,rp_filter=2,forwarding=1}
 		printf '%s\n' "interface $port" \
 			' ip ospf '{'area 0','network point-to-point','hello-interval 1','retransmit-interval 1',bfd,'bfd profile fast'} >>"$folder/ospfd.conf"
@@ -28,47 +35,102 @@ start_frr() {
 }
 
 # shellcheck disable=SC2016
-stop_frr() { on "$1" sh -c 'kill $(cat /run/frr/*.pid)'; }
+stop_frr() { on "$1" sh -c 'pids=$(pidof zebra bfdd ospfd) || exit 0; kill $pids; while pidof -q zebra; do sleep 0.2; done'; }
+
+# set_cost PORT [no]
+set_cost() {
+	on "${1%:*}" vtysh -d ospfd -c configure -c "interface $(netdev "$1")" -c "${2-} ip ospf cost 60000"
+}
+
+mend() {
+	local chord
+	mend_ring
+	for chord in "${chords[@]^^}"; do
+		cable plug "${chord% *}" "${chord#* }" 2>/dev/null || cable loss "${chord% *}" 0
+	done
+}
 
 is_triangle() { ((${#hosts[@]} == 3)); }
+has_transit() { ! is_triangle && ((${#chords[@]} == 0)); }
 
-# Each host sends straight to both its neighbours, and on a ring A sends to C through B.
+# is_direct [LINK]: but for that link, each host sends straight to both its neighbours on the ring.
+# With none, A also sends to C through B, if it has no cable there.
 is_direct() {
 	local i next
 	for i in "${!hosts[@]}"; do
 		next=${hosts[(i + 1) % ${#hosts[@]}]}
+		((i + 1 != ${1-0})) || continue
 		leaves_by "${hosts[i]}" "$next" "$(netdev "${hosts[i]}:1")" &&
 			leaves_by "$next" "${hosts[i]}" "$(netdev "$next:2")" || return
 	done
-	is_triangle || { leaves_by A C "$(netdev A:1)" && leaves_by C A "$(netdev C:2)"; }
+	(($#)) || ! has_transit || { leaves_by A C "$(netdev A:1)" && leaves_by C A "$(netdev C:2)"; }
 }
 
-# Before each trial, so that the last one is held against nobody. OSPF lets a router speak once in 5 s.
-ibmesh_settles() { fresh_meshd "A B C" && wait_for 60 is_direct && { is_triangle || sleep 4; }; }
-FRR_settles() { wait_for 60 is_direct && sleep 2; }
+avoids_link_2() { leaves_by B C "$(netdev B:2)" && leaves_by C B "$(netdev C:1)"; }
 
-silence_b() { cable loss B:1 100 && cable loss B:2 100; }
+# Each router has these. It settles before each trial, so that the last is not held against it: meshd
+# forgets its flaps, and OSPF's hold time runs down.
+ibmesh_settles() { fresh_meshd "A B C ${chords:+D}" && wait_for 60 is_direct "$@"; }
+FRR_settles() { wait_for 60 is_direct "$@" && sleep 2; }
+ibmesh_drains() { meshctl drain --file "$file" --link 2; }
+FRR_drains() { set_cost B:1 && set_cost C:2; }
+ibmesh_undrains() { meshctl undrain --file "$file" --link 2; }
+FRR_undrains() { set_cost B:1 no && set_cost C:2 no; }
 
-# pauses ROUTER WHAT TO COMMAND...
-pauses() {
-	local _ gaps=() lost=()
-	for _ in "${trials[@]}"; do
-		require "the ring is whole" "$1_settles"
-		around_to "$3" "${@:4}"
-		gaps+=("$ping_gap_ms") lost+=("$ping_lost")
-		mend_ring
+# Each of these is one trial, and sets flow_gap_ms and flow_lost.
+no_failure() { around AB true; }
+pulled() { around AB cable pull A:1; }
+silent() { around AB cable loss A:1 100; }
+
+transit_host_dead() { around AC silence_host B; }
+
+# The only way that is left is over the drained cable.
+silent_under_a_drain() {
+	require "link 2 is drained" avoids_link_2
+	silent
+}
+
+# The cable that has taken over from a pulled one goes silent.
+silent_after_another_failure() {
+	cable pull A:1
+	sleep 2
+	around AB cable loss "$(port_towards A B)" 100
+}
+
+silence_in_edit() { require "apply is under way" start_edit "$file" $((8000 + trial)) && cable loss A:1 100; }
+
+# The edit is of link 2, so the only way that is left is over the cable that apply has emptied.
+silent_during_apply() {
+	around AB silence_in_edit
+	mend
+	check "apply succeeds once the cable is back" wait $!
+}
+
+# row TRIAL [NOTE]: for $router, with $drained the link that is drained, if any.
+row() {
+	local trial gaps=() lost=() name="$router: ${1//_/ }${2:+, $2}"
+	for trial in "${trials[@]}"; do
+		require "the mesh is whole" "${router}_settles" ${drained:+"$drained"}
+		"$1"
+		gaps+=("$flow_gap_ms") lost+=("$flow_lost")
+		mend
 	done
-	figure "$1: $2" ms "${gaps[@]}"
-	figure "$1: $2" lost "${lost[@]}"
+	figure "$name" ms "${gaps[@]}"
+	figure "$name" lost "${lost[@]}"
 }
 
-# The ping outranks the other programs, so that its gaps are the network's.
-busy_pauses() {
-	renice -n -15 -p $BASHPID >/dev/null
-	pauses "$1" "no failure, busy" B true
-	pauses "$1" "cable pulled, busy" B cable pull A:1
-	pauses "$1" "cable silent, busy" B cable loss A:1 100
-	renice -n 0 -p $BASHPID >/dev/null
+busy_rows() {
+	row no_failure busy
+	row pulled busy
+	row silent busy
+}
+
+drained_row() {
+	require "the mesh is whole" "${router}_settles"
+	require "link 2 is drained" "${router}_drains"
+	drained=2 row silent_under_a_drain
+	require "the mesh is whole" "${router}_settles" 2
+	require "link 2 is undrained" "${router}_undrains"
 }
 
 # spent PROGRAM...: prints the microseconds that they have run on A, and their private KiB.
@@ -78,33 +140,75 @@ spent() {
 		awk '/^[0-9]/ { ns += $1 } /^RssAnon/ { kib += $2 } END { printf "%d %d\n", ns / 1000, kib }'
 }
 
-# measure ROUTER PROGRAM...
-measure() {
+# idle PROGRAM...: a flow runs afterwards, and shows what the lab alone does to it.
+idle() {
 	local before after kib
-	pauses "$1" "cable pulled" B cable pull A:1
-	pauses "$1" "cable silent" B cable loss A:1 100
-	is_triangle || pauses "$1" "transit host dead" C silence_b
-	require "the ring is whole" "$1_settles"
-	read -r before kib < <(spent "${@:2}")
+	require "the mesh is whole" "${router}_settles"
+	sleep 2
+	read -r before kib < <(spent "$@")
 	sleep 10
-	read -r after kib < <(spent "${@:2}")
-	figure "$1: idle CPU" ms/s $(((after - before) / 10000))
-	figure "$1: private memory" KiB "$kib"
-	! is_triangle || while_busy busy_pauses "$1"
+	read -r after kib < <(spent "$@")
+	figure "$router: idle CPU" us/s $(((after - before) / 10))
+	figure "$router: private memory" KiB "$kib"
+	flow_start AB
+	sleep 3
+	flow_stop AB
+	figure "$router: no failure" ms "$flow_gap_ms"
+	figure "$router: no failure" lost "$flow_lost"
 }
 
-# compare MEDIUM: FRR has the same links, with ibmesh's addresses and subnet managers. meshd is stopped meanwhile.
-compare() {
-	[[ $1 == infiniband ]] || ethernet plain "${hosts[@]/%/:1}" "${hosts[@]/%/:2}"
-	ring "$file" 'mtu: 9000'
-	mend_ring
+single_failures() {
+	row pulled
+	row silent
+	! has_transit || row transit_host_dead
+}
+
+all_rows() {
+	if ((${#chords[@]})); then
+		row silent_after_another_failure
+		return
+	fi
+	single_failures
+	drained_row
+	! is_triangle || while_busy busy_rows
+}
+
+# bring_up MEDIUM [LINE]...
+bring_up() {
+	local kind=plain port
+	[[ $1 == ethernet ]] || kind=none
+	for ((port = 1; port <= RIG_PORTS; port++)); do ethernet $kind "${hosts[@]/%/:$port}"; done
+	ring "$file" 'mtu: 9000' "${@:2}"
+	topology "$file.chords" "${chords[@]}"
+	tail -n +2 "$file.chords" >>"$file"
+	mend
 	require "apply succeeds" meshctl apply "$file"
-	measure ibmesh meshd bird
-	ring "$file" 'mtu: 9000' 'routing: none'
-	require "apply succeeds" meshctl apply "$file"
+}
+
+# measure_ibmesh MEDIUM
+measure_ibmesh() {
+	local router=ibmesh
+	bring_up "$1"
+	idle meshd
+	all_rows
+	((${#chords[@]})) || row silent_during_apply
+}
+
+# bfd_downs HOST: prints how often its sessions have gone down.
+bfd_downs() {
+	on "$1" vtysh -d bfdd -c 'show bfd peers counters' | awk '/down events/ { n += $4 } END { print n }'
+}
+
+# measure_frr MEDIUM BFD_MS ROWS: on ibmesh's addresses and subnet managers, with meshd stopped.
+measure_frr() {
+	local router=FRR bfd_ms=$2
+	bring_up "$1" 'routing: none'
 	each "$RIG_HOSTS" on systemctl stop meshd
 	each "$RIG_HOSTS" start_frr
-	measure FRR zebra bfdd ospfd
-	each "$RIG_HOSTS" stop_frr
-	require "destroy succeeds" meshctl destroy "$file"
+	echo "  BFD runs at $bfd_ms ms"
+	idle zebra bfdd ospfd
+	expect "the emulator bears that: no session has gone down" 0 bfd_downs A
+	"$3"
 }
+
+after_case() { each "$RIG_HOSTS" stop_frr && mend && require "destroy succeeds" meshctl destroy "$file"; }

@@ -28,6 +28,31 @@ mend_ring() {
 # mesh_address HOST: prints its host address, if the file has the hosts in the lab's order.
 mesh_address() { echo "10.77.0.$(($(printf %d "'$1") - 64))"; }
 
+# flow_start PAIR [MS [BYTES]]: starts a numbered UDP packet each way between two host addresses,
+# every millisecond or every MS. A pair is written as AB. The sender outranks the hosts' programs, so
+# that its gaps are the network's.
+flow_start() {
+	local log=/.rig/flow.$1 one=${1:0:1} other=${1:1}
+	: >"$log"
+	nice -n -15 udp-stream "/.rig/hosts/$one/net" "$(mesh_address "$one")" \
+		"/.rig/hosts/$other/net" "$(mesh_address "$other")" "${@:2}" >>"$log" 2>&1 &
+	echo $! >"$log.pid"
+	wait_for 20 test -s "$log" && has_line '^flowing$' "$(<"$log")" || ! cat "$log"
+}
+
+# flow_stop PAIR: sets flow_sent, flow_lost and flow_gap_ms, the longest time in which nothing arrived
+# at one end. It waits up to 10 s for the flow to resume, and fails if it does not.
+flow_stop() {
+	local log=/.rig/flow.$1 status=0 id
+	id=$(<"$log.pid")
+	kill "$id"
+	wait "$id" || status=$?
+	[[ $(<"$log") =~ sent=([0-9]+)\ lost=([0-9]+)\ longest_gap_ms=([0-9]+) ]] || ! cat "$log" || return
+	# shellcheck disable=SC2034 # for the caller
+	flow_sent=${BASH_REMATCH[1]} flow_lost=${BASH_REMATCH[2]} flow_gap_ms=${BASH_REMATCH[3]}
+	return "$status"
+}
+
 # report HOST: prints meshd's report, without the cost of a process.
 report() {
 	local pid line
@@ -69,14 +94,24 @@ is_unlocked() { on "$1" flock --nonblock /run/ibmesh.lock true; }
 # never_demoted HOST: since its meshd started.
 never_demoted() { report "$1" && [[ ! $(report "$1") =~ \"demotions\":[1-9] ]]; }
 
-# never_suspected HOST: nor has it moved any traffic for a moment.
-never_suspected() { omits 'is suspect' on "$1" journalctl --unit meshd; }
+# plan_has HOST TEXT: the plan that it has stored holds that text.
+plan_has() { [[ $(<"$(host_root "$1")/var/lib/ibmesh/plan.json") == *"$2"* ]]; }
 
-# fresh_meshd HOSTS: restarts it, so that it holds no flaps or repairs against anyone.
+# fresh_meshd HOSTS: restarts it, so that it holds no flaps against any cable.
 fresh_meshd() { each "$1" on systemctl restart meshd && await_calm; }
 
 # leaves_by HOST TO INTERFACE: the kernel's choice for packets to another host.
 leaves_by() { [[ $(on "$1" ip route get "$(mesh_address "$2")" 2>&1) == *" dev $3 "* ]]; }
+
+# port_towards HOST TO: prints the port by which the kernel sends there, such as A:2.
+port_towards() {
+	local route port
+	route=$(on "$1" ip route get "$(mesh_address "$2")" from "$(mesh_address "$1")") || return
+	for ((port = 1; port <= RIG_PORTS; port++)); do
+		[[ $route != *" dev $(netdev "$1:$port") "* ]] || { echo "$1:$port" && return; }
+	done
+	return 1
+}
 
 # pings_all HOST: every host, by name.
 pings_all() {
@@ -100,6 +135,24 @@ forwarded() {
 	# shellcheck disable=SC2016
 	on "$1" awk '/^Ip: [0-9]/ { print $7 }' /proc/net/snmp
 }
+
+# expired_by_all: prints how many packets the hosts have dropped for a bad header, as when a packet
+# has circled until its TTL ran out.
+expired_by_all() {
+	# shellcheck disable=SC2016
+	each "$RIG_HOSTS" on awk '/^Ip: [0-9]/ { print $5 }' /proc/net/snmp | awk '{ sum += $1 } END { print sum }'
+}
+
+# swallow PORT [MATCH]: what leaves by that port is lost, as if on the cable, so the sender is not
+# told. A rule at the far end would not do, since meshd reads ahead of it. `nft flush ruleset` ends it.
+swallow() {
+	on "${1%:*}" sh -ec "[ -e /sys/class/net/sink0 ] || ip link add sink0 type dummy
+		nft 'table netdev lab { chain out${1#*:} {
+			type filter hook egress device $(netdev "$1") priority 0; ${2-} fwd to sink0; }; }'"
+}
+
+# silence_host HOST: on a ring. Its cables keep their carrier.
+silence_host() { cable loss "$1:1" 100 && cable loss "$1:2" 100; }
 
 # reload_driver HOST: its IPoIB interfaces go, and new ones come. Leaving a namespace does that
 # for one card alone.

@@ -1,8 +1,8 @@
 # shellcheck shell=bash
-# A triangle on static routes survives its cables, its hosts' settings and others' meddling.
+# A triangle survives its cables, its hosts' settings and others' meddling.
 # lab: --systemd --timeout 900
-# shellcheck source=tests/lab/guest/traffic.sh
-. "$RIG/guest/traffic.sh"
+# shellcheck source=tests/lab/guest/pauses.sh
+. "$RIG/guest/pauses.sh"
 
 triangle=$RIG_OUT/triangle.yaml
 
@@ -12,10 +12,13 @@ set_up() {
 		'  - [c:1, a:2]' >"$triangle"
 	cable_as "$triangle"
 	require "apply succeeds" meshctl apply "$triangle"
+	shows_no_loss "$triangle"
 	each "$RIG_HOSTS" add_default_route
 }
 
-before_case() { calm_or_end fresh_meshd "A B"; }
+settled() { fresh_meshd "A B" && wait_for 20 direct; }
+
+before_case() { calm_or_end settled; }
 after_case() { mend_ring; }
 
 detoured() { leaves_by A B "$IB1" && leaves_by B A "$IB0"; }
@@ -39,9 +42,47 @@ plug() { cable plug A:1 B:2; }
 silence() { cable loss A:1 100; }
 unsilence() { cable loss A:1 0; }
 
-case_pulled() { through_failure pull plug; }
+timed_pull() { fails_over AB pull; }
+timed_silence() { fails_over AB silence; }
 
-case_silent() { through_failure silence unsilence; }
+case_pulled() { through_failure timed_pull plug; }
+
+case_silent() { through_failure timed_silence unsilence; }
+
+case_silent_one_way() {
+	fails_over AB swallow B:2
+	drop_nothing B
+}
+
+case_silent_where_ping_is_dropped() {
+	each "A B" on nft 'table ip lab { chain in { type filter hook input priority 0; icmp type echo-request drop; }; }'
+	sleep 2
+	check "the cable stays in use" direct
+	timed_silence
+	each "A B" drop_nothing
+}
+
+# The edit is of link 2, so the only way that is left is over the cable that apply has emptied.
+pull_in_edit() { require "apply is under way" start_edit "$triangle" 2000 && pull; }
+
+case_pulled_during_apply() {
+	fails_over AB pull_in_edit
+	plug
+	check "apply succeeds once the cable is back" wait $!
+}
+
+case_pulled_after_an_interrupted_apply() {
+	require "apply is interrupted" interrupt_edit "$triangle" 1900
+	timed_pull
+	finish_edit "$triangle"
+}
+
+case_detour_of_a_drain_forwards_only_ping() {
+	require "link 1 is drained" meshctl drain --file "$triangle" --link 1
+	tcp_outlives A B drop_forwarded C 'ip protocol != icmp'
+	drop_nothing C
+	require "link 1 is undrained" meshctl undrain --file "$triangle" --link 1
+}
 
 case_pulled_with_no_daemon() {
 	each "$RIG_HOSTS" on systemctl stop meshd
@@ -73,18 +114,17 @@ case_flapping() {
 	check "it is trusted in the end" wait_for 60 direct
 }
 
+is_lossy_at_both_ends() { [[ $(report A) == *'"lossy"'* && $(report B) == *'"lossy"'* ]]; }
+
 case_lossy() {
 	cable loss A:1 2
-	require "a cable that loses 2% is left within 30 s" wait_for 30 detoured
-	# Each end judges for itself, and must see several stalls end before it can tell them from one.
-	check "and found lossy at one end" wait_for 120 prints '"lossy"' report A
-	check "and at the other" wait_for 120 prints '"lossy"' report B
+	require "a cable that loses 2% is found lossy within 30 s" wait_for 30 is_lossy_at_both_ends
+	check "and is left" wait_for 1 detoured
 	check "status fails" exits 1 meshctl status "$triangle"
-	# Each lost packet stalls the connection, so the cable may fail more than once before it is found lossy.
-	mentions "and shows the loss" '^1 .* degraded .* via c +[1-9][0-9.]*% +[1-9] +20.*Z$' 'link 1: .*loses packets'
+	mentions "and shows the loss" '^1 .* degraded .* via c +[1-9][0-9.]*% +1 +20.*Z$' 'link 1: .*loses packets'
 	check "metrics show it" on A sh -c 'meshctl metrics 2>&1'
 	mentions "with flaps and the time" '^ibmesh_link_loss_ratio\{link="1",peer="b"\} (0\.[0-9]+|1)$' \
-		'^ibmesh_link_flaps\{link="1",peer="b"\} [1-9]$' '^ibmesh_link_change_time' '^ibmesh_healthy 0$'
+		'^ibmesh_link_flaps\{link="1",peer="b"\} 1$' '^ibmesh_link_change_time' '^ibmesh_healthy 0$'
 	ping_start lossy A b-ib
 	sleep 2
 	ping_stop lossy
@@ -98,11 +138,48 @@ case_lossy() {
 }
 
 case_loses_large_packets() {
-	on B nft "table netdev lab { chain in { type filter hook ingress device $IB1 priority 0;
-		meta length > 1500 drop; }; }"
-	check "traffic leaves the cable" wait_for 30 detoured
-	check "and large packets arrive" pings A -s8000 b-ib
-	on B nft flush ruleset
+	drop_large B:2
+	large_packets_return A B
+	drop_nothing B
+}
+
+# shellcheck disable=SC2016
+echoes_taken_by_a() { on A awk '/^Icmp: [0-9]/ { print $10 }' /proc/net/snmp; }
+
+# replay HOST SOCKET [COMMAND]...: sends B's probes to A again, as from B's end of their cable.
+replay() {
+	local before
+	before=$(echoes_taken_by_a)
+	require "$1 sends the probes" on "$1" "${@:3}" echo-replay "$2" 10.77.16.2 10.77.16.1 </run/probes
+	check "they reach a" test $(($(echoes_taken_by_a) - before)) -ge 50
+}
+
+# B's probes say that link 1 is dead. They are sent again to a meshd that has heard nothing later.
+case_replayed_probes() {
+	local monitor
+	swallow A:1
+	wait_for 10 link_is B 1 silent
+	on A echo-replay record "$IB0" 50 >/run/probes
+	drop_nothing A
+	each "$RIG_HOSTS" on systemctl stop meshd
+	on A systemctl start meshd
+	require "a trusts the cable" wait_for 30 link_is A 1 steady
+	require "and uses it" wait_for 30 leaves_by A B "$IB0"
+	on B sysctl -q net.ipv4.ping_group_range='0 65534' "net.ipv4.conf.$IB0.accept_local=1"
+	on C ip route add 10.77.16.1 via 10.77.16.5
+	sleep 2
+	spawn A ip -4 monitor route >"$RIG_OUT/events"
+	monitor=$!
+	replay B ping setpriv --reuid 65534 --regid 65534 --clear-groups
+	expect "a user of the neighbour changes no route" '' cat "$RIG_OUT/events"
+	replay C raw
+	expect "nor does root beyond the neighbour" '' cat "$RIG_OUT/events"
+	replay B raw
+	check "root on the neighbour does" test -s "$RIG_OUT/events"
+	kill $monitor
+	on C ip route delete 10.77.16.1 via 10.77.16.5
+	on B sysctl -q "net.ipv4.conf.$IB0.accept_local=0"
+	each "B C" on systemctl start meshd
 }
 
 case_restart_writes_nothing() {
@@ -251,7 +328,7 @@ case_drift() {
 		wait_for 30 settings_are /run/settings &>/dev/null || check "$meddling" settings_are /run/settings
 	done <<-'END'
 		ip address flush dev $IB0; ip -4 address flush dev mesh0
-		ip route flush protocol 77; ip route flush table 7701; ip rule delete priority 7701
+		ip route flush protocol 77; ip route flush table 77000002; ip rule delete priority 7701
 		ip route replace 10.77.0.2 dev mgmt0 metric 1000 protocol 77
 		ip link set $IB0 mtu 1500; echo datagram >/sys/class/net/$IB1/mode; sysctl -q net.ipv4.conf.$IB0.arp_ignore=8
 		ip link set $IB0 down; sed -i /-ib/d /etc/hosts
@@ -269,7 +346,7 @@ rename() { printf '%s\n' "link set $1 down" "link set $1 name $2" | on A ip -bat
 case_renamed() {
 	wait_for 20 rename "$IB0" fabric0
 	check "traffic follows the new name" wait_for 30 leaves_by A B fabric0
-	check "so does the rule" prints 'iif fabric0 lookup 7701' on A ip rule
+	check "so does the rule" prints 'iif fabric0 lookup 77000002' on A ip rule
 	check "the old rule is gone" omits "iif $IB0 " on A ip rule
 	wait_for 20 rename fabric0 "$IB0"
 }

@@ -65,8 +65,8 @@ observe() {
 
 # strike 'KIND HOST PORT, ...': sets what is then true.
 strike() {
-	local faults fault kind facts place places ends
-	causes=' ' guilty=' ' sound=yes struck='' handled=() lossy=()
+	local faults fault kind facts place places patience=1
+	causes=' ' guilty=' ' sound=yes struck='' handled=()
 	IFS=, read -ra faults <<<"$1"
 	for fault in "${faults[@]}"; do
 		read -r kind host port <<<"$fault"
@@ -79,21 +79,15 @@ strike() {
 		[[ $facts != *' host '* ]] || places+=("${host,}")
 		[[ $facts != *' plugs '* ]] || handled+=("$host:1" "$host:2")
 		[[ $facts == *' harmless '* ]] || sound=''
-		[[ ! $notice_within ]] || lossy+=("$host $far $link")
+		((${notice_within:-0} <= patience)) || patience=$notice_within
 		for place in "${places[@]}"; do
 			guilty+="$place " causes+="${fault_kinds[$kind]%% *}@$place "
 		done
 	done
-	for ends in "${lossy[@]}"; do
-		# shellcheck disable=SC2086
-		wait_for 30 is_found_lossy $ends 2>/dev/null || true
-	done
 	# A cable that was replugged needs a second of answers.
 	[[ ! $sound ]] || wait_for 20 is_calm A B C 2>/dev/null || true
-	sleep 1
+	sleep "$patience"
 }
-
-is_found_lossy() { [[ $(report "$1")$(report "$2") =~ \"id\":$3,[^}]*\"lossy\" ]]; }
 
 # Prints each way in which ibmesh was wrong.
 mistakes() {

@@ -1,11 +1,12 @@
 # shellcheck shell=bash
-# From the package of an older release to this one and back, on a triangle that took a host over.
+# From the package of the last release to this one, host by host and under traffic: first a triangle
+# that took a host over, and then a ring of four, which that release routes by BIRD.
 # The cases build on one another. tests/lab/build-old-release and the target `deb` make the packages.
-# lab: --systemd --with old-release --with ifupdown --timeout 900
-# shellcheck source=tests/lab/guest/traffic.sh
-. "$RIG/guest/traffic.sh"
+# lab: --systemd --hosts 4 --with bird2 --with ifupdown --timeout 900
+# shellcheck source=tests/lab/guest/pauses.sh
+. "$RIG/guest/pauses.sh"
 
-file=$RIG_OUT/triangle.yaml
+file=$RIG_OUT/mesh.yaml
 records=(var/lib/ibmesh/{plan,ledger,taken-over}.json)
 
 # install_release HOST old|new
@@ -46,6 +47,7 @@ set_up() {
 	done
 	each "$RIG_HOSTS" remove_staged_copy
 	require "the old package is installed" each "$RIG_HOSTS" install_release old
+	local RIG_HOSTS='A B C'
 	ring "$file"
 	cable_as "$file"
 	set_up_a_by_hand
@@ -53,7 +55,7 @@ set_up() {
 }
 
 # keep_json old|new COMMAND [ARGUMENT]...: runs it on a, and keeps what it prints.
-keep_json() { on A meshctl "${@:2}" --json >"$RIG_OUT/$1/$2.json"; }
+keep_json() { on A meshctl "${@:2}" --json >>"$RIG_OUT/$1/$2.json"; }
 
 # Every program's and command's help, with each line after the name of what printed it.
 all_help() {
@@ -66,25 +68,36 @@ all_help() {
 # keep_interface old|new: keeps what a's release prints about a healthy mesh, and about itself.
 keep_interface() {
 	keep_json "$1" plan "$file" && keep_json "$1" status && keep_json "$1" doctor &&
+		keep_json "$1" events && keep_json "$1" destroy --dry-run &&
 		on A meshctl metrics >"$RIG_OUT/$1/metrics" &&
 		on A dpkg --listfiles ibmesh >"$RIG_OUT/$1/files" &&
 		all_help >"$RIG_OUT/$1/help"
 }
 
-check_hosts_are_as_they_were() {
-	check "each host is as it was" wait_for 30 each "$RIG_HOSTS" state_is_as_noted
-	check "and so are a's stanzas" cmp /run/stanzas "$(host_root A)/etc/network/interfaces.d/ib"
+# upgrade HOST
+upgrade() {
+	require "$1 takes the new package" install_release "$1" new
+	check "and runs its daemons" runs_release "$1" new
+	require "the mesh is calm" await_calm
 }
 
-# check_reads_the_mesh HOST: by that host's meshctl, which talks to the others' agents.
-check_reads_the_mesh() {
-	check "status on $1 finds the mesh healthy" on "$1" meshctl status
-	check "doctor on $1 finds no error" on "$1" meshctl doctor
-	check "apply on $1 succeeds" on "$1" meshctl apply "$file"
-	mentions "with nothing to do" 'Nothing was changed'
+runs_local_commands() {
+	# shellcheck disable=SC2016
+	on "$1" sh -ec 'meshctl status --local; meshctl doctor --local; meshctl metrics; meshctl wait
+		meshctl apply --local --dry-run "$0"' "$file"
 }
 
-case_old_mesh() {
+# Only A has the new release.
+check_mixed_releases() {
+	check "each host's own commands work" each "$RIG_HOSTS" runs_local_commands
+	check "the new apply refuses" exits 1 on A meshctl apply "$file"
+	mentions "and names an old host, with the step to take" '\bb\b.*another release of ibmesh.*install the same version'
+	check "the old apply refuses" exits 1 on B meshctl apply "$file"
+	mentions "and names the new host, with the step to take" '\ba\b.*newer ibmesh.*install the same version'
+}
+
+case_old_triangle() {
+	local RIG_HOSTS='A B C'
 	require "the old release takes a over" keep_json old apply --take-over "$file"
 	check "it leaves a record" cat "$(host_root A)/var/lib/ibmesh/taken-over.json"
 	mentions "of all that it displaced" opensm interfaces.d/ib '192\.168\.1\.1/30' '10\.77\.0\.2/32'
@@ -94,81 +107,73 @@ case_old_mesh() {
 	(cd "$(host_root A)" && sha256sum "${records[@]}") >/run/old-records
 }
 
-# Each cable carries a ping, and each host is at an end of a stream.
-start_traffic() {
-	ping_start 1 A b-ib -i 0.1
-	ping_start 2 B c-ib -i 0.1
-	ping_start 3 C a-ib -i 0.1
-	stream_start 5001 A B "$(mesh_address B)" 512
-	stream_start 5002 B C "$(mesh_address C)" 512
-}
-
-check_nothing_was_lost() {
-	local link port
-	for link in 1 2 3; do
-		check "the ping on link $link goes on" ping_stop $link
-		echo "  link $link lost $ping_lost of $ping_sent pings"
-		check "and loses nothing" test "$ping_lost" = 0
-	done
-	for port in 5001 5002; do
-		check "the stream to port $port arrives whole" stream_stop $port
-		echo "  $output"
-	done
-}
-
-# move_to HOST old|new
-move_to() {
-	require "$1 takes the $2 package" install_release "$1" "$2"
-	check "and runs its daemons" runs_release "$1" "$2"
-	require "the mesh is calm" await_calm
-}
-
-check_old_host_refuses_ethernet() {
-	ethernet plain {A,B}:3
-	{ cat "$file" && echo '  - {endpoints: [a:eth3, b:eth3], medium: ethernet}'; } >"$RIG_OUT/mixed.yaml"
-	check "an Ethernet link to an old host is refused" exits 1 on A meshctl apply "$RIG_OUT/mixed.yaml"
-	mentions "with the fix" 'b:eth3 .* knows no Ethernet links; upgrade ibmesh there'
-	ethernet none {A,B}:3
-}
-
-case_host_by_host() {
+case_triangle_host_by_host() {
+	local RIG_HOSTS='A B C'
 	check "the packages differ" not runs_release A new
-	start_traffic
-	move_to A new
-	check_reads_the_mesh A
-	check_reads_the_mesh B
-	check_old_host_refuses_ethernet
-	move_to B new
-	move_to C new
-	check_nothing_was_lost
+	flows_start "AB BC CA" 20
+	stream_start 5000 A B "$(mesh_address B)" 512
+	upgrade A
+	check_mixed_releases
+	upgrade B
+	upgrade C
+	flows_lost_nothing "AB BC CA"
+	check "the stream is whole" stream_stop 5000
 	check "the new release describes itself" keep_interface new
 }
 
 case_reboot() {
+	local RIG_HOSTS='A B C'
 	each "$RIG_HOSTS" host_reboot
-	require "the mesh returns" await_calm
-	check "every host reaches every other" wait_for 20 each "$RIG_HOSTS" pings_all
+	check "every host reaches every other at once" each "$RIG_HOSTS" pings_all
 	check "OpenSM stays displaced" not on A pidof opensm
-	check_reads_the_mesh C
+	require "the mesh is calm" await_calm
+	check "apply succeeds" on C meshctl apply "$file"
+	mentions "with nothing to do" 'Nothing was changed'
 }
 
 case_destroy_from_old_records() {
+	local RIG_HOSTS='A B C'
 	check "the records are still the old release's" \
 		env --chdir "$(host_root A)" sha256sum --check /run/old-records
 	require "destroy succeeds" keep_json new destroy
-	check_hosts_are_as_they_were
+	check "each host is as it was" wait_for 30 each "$RIG_HOSTS" state_is_as_noted
+	check "and so are a's stanzas" cmp /run/stanzas "$(host_root A)/etc/network/interfaces.d/ib"
 }
 
-case_downgrade() {
-	require "the new release takes a over" keep_json new apply --take-over "$file"
+case_old_ring() {
+	check "the new release describes a take-over" keep_json new apply --take-over --dry-run "$file"
+	require "the old package is back" each "A B C" install_release old
+	cable pull C:1
+	ring "$file"
+	mend_ring
+	require "the old release applies" on A meshctl apply --take-over "$file"
+	check "and runs BIRD" each "$RIG_HOSTS" on systemctl is-active ibmesh-bird
 	require "the mesh is calm" await_calm
-	start_traffic
-	move_to A old
-	move_to B old
-	move_to C old
-	check_nothing_was_lost
-	require "the old destroy succeeds, from the new records" keep_json old destroy
-	check_hosts_are_as_they_were
+	sleep 6 # That release returns while OSPF is still spreading the costs.
+}
+
+ring_pairs='AB CD AC BD'
+
+case_ring_host_by_host() {
+	flows_start "$ring_pairs" 20
+	stream_start 5000 A C "$(mesh_address C)" 200
+	upgrade A
+	check "each host's own commands work" each "$RIG_HOSTS" runs_local_commands
+	upgrade B
+	upgrade C
+	upgrade D
+	check "status finds the mesh healthy" on A meshctl status
+	mentions "and says that an apply is due" 'BIRD' 'meshctl apply'
+	flows_lost_nothing "$ring_pairs"
+	check "the stream is whole" stream_stop 5000
+}
+
+case_ring_leaves_bird() {
+	flows_start "$ring_pairs" 10
+	require "apply succeeds" keep_json new apply "$file"
+	check "no BIRD is left" each "$RIG_HOSTS" on sh -c '! pidof bird'
+	check "status asks for nothing more" omits 'BIRD|meshctl apply' on A meshctl status
+	flows_lost_nothing "$ring_pairs"
 }
 
 # These print, for what was kept in a folder, one line for each thing that a user may rely on.

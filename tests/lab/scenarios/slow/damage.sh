@@ -13,7 +13,7 @@ spoil_on() { spoil "${harm[$1]}" "$(host_root "$1")"$2; }
 hold_own_address() { on "$1" ip address add "$(mesh_address "$1")/32" dev lo; }
 
 set_up() {
-	ring "$file"
+	ring "$file" 'routing: bird'
 	cable_as "$file"
 	each "$RIG_HOSTS" hold_own_address
 	require "apply succeeds" meshctl apply --take-over "$file"
@@ -57,7 +57,6 @@ case_plan() { survives /var/lib/ibmesh/plan.json; }
 case_spare_plan() { survives /var/lib/ibmesh/plan.spare.json; }
 case_ledger() { survives /var/lib/ibmesh/ledger.json; }
 case_sm_options() { survives '/var/lib/ibmesh/sm/*'; }
-case_bird_configuration() { survives /var/lib/ibmesh/bird.conf; }
 case_topology() { survives /etc/ibmesh/topology.yaml; }
 
 # destroy is all that needs this one.

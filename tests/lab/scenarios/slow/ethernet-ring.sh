@@ -1,6 +1,6 @@
 # shellcheck shell=bash
 # From cold ports to a running ring of five on Ethernet, and back.
-# lab: --systemd --with bird2 --hosts 5 --timeout 1200
+# lab: --systemd --hosts 5 --timeout 1200
 # shellcheck source=tests/lab/guest/media.sh
 . "$RIG/guest/media.sh"
 

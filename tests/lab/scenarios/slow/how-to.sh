@@ -1,7 +1,7 @@
 # shellcheck shell=bash
 # The commands of docs/how-to.md, read from that page, on a triangle that grows into a ring. The
 # cases build on one another.
-# lab: --systemd --hosts 4 --with bird2 --timeout 1800
+# lab: --systemd --hosts 4 --timeout 1800
 # shellcheck source=tests/lab/guest/neighbours.sh
 . "$RIG/guest/neighbours.sh"
 

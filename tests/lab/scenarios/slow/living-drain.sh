@@ -1,7 +1,7 @@
 # shellcheck shell=bash
-# Drains and guests' networks with BIRD: on a ring of four, and then with a cable across it. Links 2
+# Drains and guests' networks on a ring of four, and then with a cable across it. Links 2
 # and 4 are Ethernet. The cases build on one another.
-# lab: --systemd --with bird2 --hosts 4 --ports 3 --timeout 1500
+# lab: --systemd --hosts 4 --ports 3 --timeout 1500
 # shellcheck source=tests/lab/guest/living.sh
 . "$RIG/guest/living.sh"
 
@@ -19,14 +19,12 @@ set_up() {
 	require "apply succeeds" meshctl apply "$file"
 	mentions "and says that the guests are cut off" 'forwarding is off on br0'
 	each "$RIG_HOSTS" forward_for_guests
-	sleep 10 # OSPF may still be spreading the costs.
 }
 
-# The guests' pause is printed. BIRD is frozen, so it can only be local repair that ends it.
+# The guests' pause is printed.
 guests_outlive_each_cable() {
 	local port
 	check "guests and hosts reach each other" each "$RIG_HOSTS" guest_reaches_all
-	each "$RIG_HOSTS" on systemctl kill --signal STOP ibmesh-bird
 	for port in A:1 B:1; do
 		guests_ping_start guests "${port%:*}" "$(tr AB BC <<<"${port%:*}")"
 		cable loss $port 100
@@ -38,9 +36,7 @@ guests_outlive_each_cable() {
 		wait_for 30 link_is A 1 steady && wait_for 30 link_is B 2 steady
 		sleep 3
 	done
-	each "$RIG_HOSTS" on systemctl kill --signal CONT ibmesh-bird
 	require "the mesh is healthy again" is_healthy
-	sleep 10
 }
 
 # drain_and_pull ID PORT PORT
@@ -67,7 +63,6 @@ case_a_cable_across() {
 	require "apply succeeds" meshctl apply "$file"
 	ping_stop guests
 	expect "the guests lose nothing" 0 echo "$ping_lost"
-	sleep 10
 	guests_outlive_each_cable
 	drain_and_pull 1 A:1 B:2
 }

@@ -21,7 +21,6 @@ stays_healthy() {
 	done
 	echo "  status was asked $asked times"
 	check "no traffic was moved" each "$RIG_HOSTS" never_demoted
-	check "not even for a moment" each "$RIG_HOSTS" never_suspected
 }
 
 case_idle() { stays_healthy; }
