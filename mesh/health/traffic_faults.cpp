@@ -29,7 +29,7 @@ std::string how_to_undivert(const Passage& passage, const Trial& trial) {
   return fmt::format(
       "have the program that owns that table leave the mesh's networks alone, or give its rule a "
       "priority above {}; until the next boot, run `{}`",
-      kTransitTable, commands);
+      kTransitPriority, commands);
 }
 
 class Blame {

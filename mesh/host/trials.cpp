@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <map>
 
-#include "mesh/network/stored_state.hpp"
 #include "mesh/os/try_paths.hpp"
 #include "mesh/routing/routes.hpp"
 
@@ -23,8 +22,7 @@ class Trials {
     for (std::size_t host = 0; host < plan.mesh.hosts.size(); ++host) {
       if (host != plan.self && plan.mesh.hosts[host].managed()) add_route(plan.mesh.hosts[host]);
     }
-    const Drained drained = drained_in(plan.mesh, read_drains(system.disk));
-    for (const Transit& transit : transits(plan, drained)) add_transit(transit);
+    for (const Transit& transit : transits(plan)) add_transit(transit);
   }
 
   std::vector<Trial> run() && {
