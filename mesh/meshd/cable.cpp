@@ -81,6 +81,7 @@ void Cable::take(const CablePacket& packet, Arrivals& arrivals) {
   auto hello = packet.kind == Echo && is_managed_ ? decode_hello(packet.message) : std::nullopt;
   if (!hello) return;
   far_mtu_ = hello->mtu;
+  far_has_given_up_ = hello->has_given_up;
   if (hello->wants_answer) owed_.push_back(packet.number);
   if (hello->answers) {
     outcome_.answered = true;
@@ -95,13 +96,15 @@ void Cable::take(const CablePacket& packet, Arrivals& arrivals) {
 
 void Cable::judge() {
   ProbeOutcome outcome = std::exchange(outcome_, {});
+  if (!has_carrier()) reread_interface();  // Linux may put off the news for a second.
   if (!std::exchange(is_probed_, false)) return;
   // An unmanaged host that drops ping has nothing but ARP to answer with.
   outcome.answered |= outcome.resolved && (wiring_.mode != Mode::Connected || !is_managed_);
   if (outcome.answered) {
     received_.reset();
+    far_has_given_up_ = false;
   } else if (liveness() <= Liveness::Settling) {
-    outcome.busy = is_busy();
+    outcome.busy = is_busy() && !far_has_given_up_;
   }
   if (!has_carrier()) return;
 
@@ -169,6 +172,7 @@ void Cable::answer(const Hello& hello) {
 
 void Cable::send_echo(Hello& hello, bool is_urgent, int size) {
   hello.mtu = static_cast<std::uint16_t>(mtu());
+  hello.has_given_up = liveness() > Liveness::Settling;
   CablePacket echo{CablePacket::Kind::Echo, near_, far_, ++number_, size, is_urgent};
   if (is_managed_) echo.message = encode_hello(hello);
   socket_->send(echo, far_);

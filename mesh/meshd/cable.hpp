@@ -70,7 +70,8 @@ class Cable {
 
   std::optional<Interface> interface_;
   std::unique_ptr<CableSocket> socket_;
-  int far_mtu_ = 0;  // As its meshd says; 0 if unknown.
+  int far_mtu_ = 0;                // As its meshd says; 0 if unknown.
+  bool far_has_given_up_ = false;  // What still arrives then shows only that one direction works.
 
   LivenessMachine liveness_;
   PendingProbes pending_;

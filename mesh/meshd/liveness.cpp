@@ -43,6 +43,11 @@ void LivenessMachine::step(const ProbeOutcome& outcome, Deadline now) {
   }
 }
 
+bool LivenessMachine::is_in_doubt() const {
+  const bool is_untried = !has_answered() && misses_ < kQuietMisses;
+  return is_untried || (has_missed() && state_ <= Liveness::Settling);
+}
+
 void LivenessMachine::lose_carrier(Deadline now) { fail(Liveness::Down, now); }
 
 void LivenessMachine::fail(Liveness state, Deadline now) {

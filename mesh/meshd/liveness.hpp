@@ -31,7 +31,7 @@ class LivenessMachine {
   Liveness state() const { return state_; }
   bool has_answered() const { return last_answer_.has_value(); }
   bool has_missed() const { return misses_ > 0; }
-  bool is_in_doubt() const { return has_missed() && state_ <= Liveness::Settling; }
+  bool is_in_doubt() const;
 
  private:
   void fail(Liveness state, Deadline now);

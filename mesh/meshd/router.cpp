@@ -131,7 +131,8 @@ void Router::publish_own_state() {
     if (!port.neighbour) continue;
     EndState& end = own.ends.emplace_back(port.cable.state());
     end.neighbour = *port.neighbour;
-    end.is_drained = port.is_drained || port.is_held;
+    end.is_held = port.is_held;
+    end.is_drained = port.is_drained;
     end.has_adjacency = port.adjacency.is_up() && port.cable.is_alive();
     end.neighbour_forwards = transit_check_.forwards(*port.neighbour);
   }
@@ -142,25 +143,30 @@ void Router::publish_own_state() {
 
 bool Router::decide() {
   if (plan_ == nullptr) return false;
-  publish_own_state();
-  if (!graph_ || progress_.view != view_) {
-    graph_.emplace(*plan_, state_);
-    ways_ = graph_->ways();
-    tests_ =
-        plan_->mesh.routing == Routing::None ? std::vector<TransitTest>{} : graph_->transit_tests();
-    undecided_ = destinations_;
-    progress_ = {.view = view_};
-    if (is_small(plan_->mesh)) progress_.pending.assign(undecided_.begin(), undecided_.end());
-  }
-  const auto is_unheard = [&](const Port& port) { return needs_word(port); };
-  const bool has_listened = is_listening_ && (std::ranges::none_of(ports_, is_unheard) ||
+  const auto is_unknown = [&](const Port& port) {
+    return port.cable.is_in_doubt() || needs_word(port);
+  };
+  const bool has_listened = is_listening_ && (std::ranges::none_of(ports_, is_unknown) ||
                                               system_.clock.now() >= listens_until_);
   is_listening_ &= !has_listened;
+  // Until it knows better, what an earlier meshd said of this host stands.
+  if (!is_listening_) publish_own_state();
+  if (!graph_ || progress_.view != view_) take_up_view();
   const bool has_changed = note_own_cables();
   if (is_listening_ || !(choose() || has_changed || has_listened)) return false;
   // The others can act on the news while the kernel is being told.
   send_hellos();
   return true;
+}
+
+void Router::take_up_view() {
+  graph_.emplace(*plan_, state_);
+  ways_ = graph_->ways();
+  tests_.clear();
+  if (plan_->mesh.routing != Routing::None) tests_ = graph_->transit_tests();
+  undecided_ = destinations_;
+  progress_ = {.view = view_};
+  if (is_small(plan_->mesh)) progress_.pending.assign(undecided_.begin(), undecided_.end());
 }
 
 bool Router::note_own_cables() {

@@ -62,6 +62,7 @@ class Router {
   void receive(Port& port, bool with_urgent);
   void learn(HostState state, const Port* source);
   void publish_own_state();
+  void take_up_view();
   bool choose();
   bool note_own_cables();
   Word ask(Ipv4 neighbour, Ipv4 destination) const;

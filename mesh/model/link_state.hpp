@@ -28,6 +28,7 @@ struct EndState {
   Liveness liveness = Liveness::Up;
   std::uint8_t loss_percent = 0;  // 0 unless it is lossy.
   bool loses_large = false;
+  bool is_held = false;  // An apply is about to set it up anew.
   bool is_drained = false;
   bool has_adjacency = true;       // The two ends' meshds hear each other on it.
   bool neighbour_forwards = true;  // Others' TCP comes through the far host.

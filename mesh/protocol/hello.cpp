@@ -17,14 +17,14 @@ void walk_fields(Value& value, auto& visit) {
   const auto each = [&](auto&... fields) { (walk_fields(fields, visit), ...); };
   if constexpr (std::is_same_v<Type, Hello>) {
     each(value.progress.view, value.progress.pending, value.progress.is_settled, value.mtu,
-         value.hears_you, value.wants_answer, value.answers, value.states);
+         value.hears_you, value.has_given_up, value.wants_answer, value.answers, value.states);
   } else if constexpr (std::is_same_v<Type, HostState>) {
     each(value.host, value.version, value.is_drained, value.is_leaving, value.sends_tests,
          value.ends);
   } else if constexpr (std::is_same_v<Type, EndState>) {
     each(value.near, value.far, value.neighbour, value.link_id, value.mtu, value.liveness,
-         value.loss_percent, value.loses_large, value.is_drained, value.has_adjacency,
-         value.neighbour_forwards);
+         value.loss_percent, value.loses_large, value.is_held, value.is_drained,
+         value.has_adjacency, value.neighbour_forwards);
   } else if constexpr (std::is_scalar_v<Type>) {
     visit(value);
   } else if constexpr (requires { value.has_value(); }) {

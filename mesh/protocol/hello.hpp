@@ -26,6 +26,7 @@ struct Hello {
   Progress progress;
   std::uint16_t mtu = 0;  // At the sender's end.
   bool hears_you = true;
+  bool has_given_up = false;  // On this cable.
   bool wants_answer = false;
   std::optional<std::uint16_t> answers;  // The number of the echo that wanted one.
   std::vector<HostState> states;         // Those that the receiver may lack.

@@ -18,7 +18,8 @@ int ospf_cost(const Cost& cost) {
   constexpr int kSick = 20000;
   constexpr int kDrained = 2000;
   if (cost.dead + cost.blocking + cost.losing_large + cost.unproven > 0) return kUnusable;
-  return 1 + (cost.loss_percent + cost.settling > 0 ? kSick : 0) + cost.drained * kDrained;
+  return 1 + (cost.loss_percent + cost.settling > 0 ? kSick : 0) +
+         (2 * cost.held + cost.drained) * kDrained;
 }
 
 // Beside another BIRD or FRR: the kernel table is private, BFD binds its own addresses only, and
@@ -117,7 +118,9 @@ bool bird_has_converged(const HostPlan& plan, const Ways& ways, const Network& n
       exits.emplace(route.destination, cables.at(route.interface_index));
     }
   }
-  const auto length = [](const Way& way) { return std::pair{way.cost.drained, way.cost.hops}; };
+  const auto length = [](const Way& way) {
+    return std::pair{2 * way.cost.held + way.cost.drained, way.cost.hops};
+  };
   return std::ranges::all_of(ways, [&](const auto& entry) {
     const auto& [host, all] = entry;
     if (!all.front().cost.is_live()) return true;

@@ -33,17 +33,20 @@ bool is_broken(const Exits& exits, const std::vector<Way>& ways) {
   return present == ways.end() || harm(*present) > harm(ways.front());
 }
 
-// A packet that comes from the next hop itself was on its way as the routes changed, or was turned
-// by the kernel when a carrier went. It can take the next best way, and be safe from circles, if
-// the next hop is one that has given its word.
+// A packet that comes from the next hop itself was on its way as the routes changed, was turned by
+// the kernel when a carrier went, or follows a stopped meshd's routes. It takes the next best way
+// if that cannot circle, as it cannot if the next hop has given its word.
 std::map<Ipv4, Exits> forwarded_exits(Ipv4 destination, const std::vector<Way>& ways,
-                                      const std::vector<Ipv4>& neighbours, bool has_word) {
+                                      const std::vector<Ipv4>& neighbours, const Graph& graph,
+                                      bool has_word) {
   std::map<Ipv4, Exits> exits;
   for (const Ipv4 from : neighbours) {
     const auto way =
         std::ranges::find_if(ways, [&](const Way& each) { return each.neighbour != from; });
-    if (from == destination || way == ways.end() || (way != ways.begin() && !has_word)) continue;
-    exits[from] = exits_to(way->neighbour, ways);
+    if (from == destination || way == ways.end()) continue;
+    if (way == ways.begin() || has_word || !graph.can_circle(way->neighbour, destination)) {
+      exits[from] = exits_to(way->neighbour, ways);
+    }
   }
   return exits;
 }
@@ -57,7 +60,8 @@ bool advance(NextHops& hops, Ipv4 destination, const std::vector<Way>& ways,
   const bool is_safe =
       word == Word::Ready || (word == Word::Silent && !graph.can_circle(next, destination));
   if (is_safe || is_broken(hops.own, ways)) hops.own = exits_to(next, ways);
-  if (is_safe) hops.forwarded = forwarded_exits(destination, ways, neighbours, word == Word::Ready);
+  if (is_safe)
+    hops.forwarded = forwarded_exits(destination, ways, neighbours, graph, word == Word::Ready);
   return is_safe;
 }
 

@@ -22,6 +22,7 @@ EndState combined(EndState end, const EndState& other) {
   end.liveness = std::max(end.liveness, other.liveness);
   end.loss_percent = std::max(end.loss_percent, other.loss_percent);
   end.loses_large |= other.loses_large;
+  end.is_held |= other.is_held;
   end.is_drained |= other.is_drained;
   return end;
 }
@@ -40,6 +41,7 @@ Cost cost_of(const EndState& cable) {
           .losing_large = cable.loses_large ? 1 : 0,
           .unproven = cable.liveness == Liveness::ArpOnly ? 1 : 0,
           .loss_percent = cable.loss_percent,
+          .held = cable.is_held ? 1 : 0,
           .settling = cable.liveness == Liveness::Settling ? 1 : 0,
           .drained = cable.is_drained ? 1 : 0,
           .hops = 1,
@@ -54,18 +56,12 @@ bool bears_tests(const Cost& cable) {
 }  // namespace
 
 Cost Cost::operator+(const Cost& other) const {
-  return {dead + other.dead,
-          blocking + other.blocking,
-          losing_large + other.losing_large,
-          leaving + other.leaving,
-          unproven + other.unproven,
-          loss_percent + other.loss_percent,
-          settling + other.settling,
-          drained + other.drained,
-          hops + other.hops,
-          narrowness + other.narrowness,
-          link_ids + other.link_ids,
-          tie_break + other.tie_break};
+  return {
+      dead + other.dead,          blocking + other.blocking,     losing_large + other.losing_large,
+      leaving + other.leaving,    unproven + other.unproven,     loss_percent + other.loss_percent,
+      held + other.held,          settling + other.settling,     drained + other.drained,
+      hops + other.hops,          narrowness + other.narrowness, link_ids + other.link_ids,
+      tie_break + other.tie_break};
 }
 
 Graph::Graph(const HostPlan& plan, const MeshState& state) {
@@ -185,6 +181,7 @@ Ways Graph::ways() const {
 }
 
 bool Graph::can_circle(Ipv4 neighbour, Ipv4 destination) const {
+  if (neighbour == destination) return false;
   const std::size_t first = indexes_.at(neighbour);
   std::set<std::size_t> seen{first, indexes_.at(destination)};
   for (std::vector<std::size_t> frontier{first}; !frontier.empty();) {

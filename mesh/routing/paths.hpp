@@ -21,6 +21,7 @@ struct Cost {
   int leaving = 0;
   int unproven = 0;  // Hosts whose meshd says nothing, and cables that pass only ARP.
   int loss_percent = 0;
+  int held = 0;
   int settling = 0;
   int drained = 0;
   int hops = 0;

@@ -23,11 +23,12 @@ constexpr double kSlightLoss = 0.05;  // And less.
 constexpr double kClearlyWorse = 4;
 // 3. A run of losses, or a stall of connected mode, cannot be told from a clean failure.
 // 4. A host with no running meshd keeps its routes. Packets that pass it are promised only the path
-//    that they had while that lasts, and a way round it that carries large packets.
+//    that they had while that and the way back last, and a way round it that carries large
+//    packets.
 // 5. If no end that misses a cable's packets has a running meshd, others find out from afar.
 constexpr Duration kUnwatchedLimit = 2500ms;
 // 6. A cable that is set up anew, or whose host shuts down, fails cleanly for the hosts that have
-//    no other path, or only one that has itself been in trouble.
+//    no other path, or only one that is itself edited or has been in trouble.
 
 constexpr double kLosesLarge = 2;
 constexpr double kDark = 100;
@@ -142,9 +143,11 @@ bool Promises::record_cable(std::size_t index) {
 }
 
 void Promises::excuse_flows_without_spare(std::size_t cable) {
-  const Harms spares =
-      least_harms([&](std::size_t each) { return dark_if(cables_[each].was_troubled); },
-                  [&](std::size_t host) { return dark_if(hosts_[host].was_troubled); });
+  const Harms spares = least_harms(
+      [&](std::size_t each) {
+        return dark_if(cables_[each].was_troubled || cables_[each].was_edited);
+      },
+      [&](std::size_t host) { return dark_if(hosts_[host].was_troubled); });
   for (Flow& flow : flows_) {
     const bool crosses = std::ranges::count(flow.path.hops(), cable, &End::cable) > 0;
     if (crosses && spares[flow.from][flow.to] > 0) flow.excused_until = stage_.now() + kCleanLimit;
@@ -206,8 +209,10 @@ void Promises::judge(Flow& flow) {
   if (path.fate == Path::Delivered && feared_harm(path) == 0) return;
 
   judge_again_soon();
-  if (flow.last_delivered && feared_harm(*flow.last_delivered) >= kDark)
-    flow.last_delivered.reset();
+  if (const auto& last = flow.last_delivered) {
+    const bool lacks_way_back = path.fate == Path::BadSource && !is_manned(*last);
+    if (lacks_way_back || feared_harm(*last) >= kDark) flow.last_delivered.reset();
+  }
   if (path.fate == Path::DeadCable) {
     flow.excused_until = std::max(flow.excused_until, failure_is_known(path.hops().back().cable));
   }
@@ -236,7 +241,9 @@ void Promises::judge_again_soon() {
 void Promises::require_direct(const Flow& flow) {
   for (const End end : fabric_.nodes[flow.from].ports) {
     const CableRecord& record = cables_[end.cable];
-    if (fabric_.host_at(end.far()) != flow.to || record.was_troubled || record.is_spared) continue;
+    if (fabric_.host_at(end.far()) != flow.to || record.was_troubled || record.was_drained ||
+        record.was_edited)
+      continue;
     breach("sound cable left",
            fmt::format("link {} is sound, yet packets go {}", fabric_.cables[end.cable].id,
                        fabric_.describe(flow.from, flow.path)));

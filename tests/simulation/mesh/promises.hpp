@@ -25,7 +25,8 @@ class Promises {
 
   // What the operator has asked for.
   void set_planned(std::size_t cable, bool is_in_every_plan);
-  void spare(std::size_t cable) { cables_[cable].is_spared = true; }
+  void see_drain(std::size_t cable) { cables_[cable].was_drained = true; }
+  void see_edit(std::size_t cable) { cables_[cable].was_edited = true; }
 
   void breach(std::string_view kind, std::string_view text);
   const std::optional<std::string>& violation() const { return violation_; }
@@ -51,7 +52,8 @@ class Promises {
     Ailment loses_large;
     Ailment unplanned;
     bool was_troubled = false;
-    bool is_spared = false;  // A drain or an edit has been asked for.
+    bool was_drained = false;
+    bool was_edited = false;
   };
 
   struct HostRecord {

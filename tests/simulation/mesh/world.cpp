@@ -152,7 +152,7 @@ std::optional<std::size_t> World::link_in_file(std::size_t cable) const {
 }
 
 Link& World::edit(std::size_t cable) {
-  promises_.spare(cable);
+  promises_.see_edit(cable);
   const auto link = link_in_file(cable);
   return link ? file_.links[*link] : file_.links.emplace_back(cabling_.links[cable]);
 }
@@ -213,7 +213,7 @@ void World::change_drains(const DrainTarget& target, std::string_view verb,
   if (target.link) {
     in_file.link = link_in_file(*target.link);
     if (!in_file.link) return;
-    promises_.spare(*target.link);
+    promises_.see_drain(*target.link);
   }
   note("meshctl", fmt::format("{} {}", verb, to_string(in_file, file_)));
   start_command([this, plan = file_, in_file, verb, &run](Terminal& terminal) {
