@@ -59,7 +59,7 @@ class HandMade : public fake::Host {
 
   // Once meshd has had its time, which covers its longest wait before a retry.
   auto state() {
-    for (int tick = 0; tick < 400; ++tick) sleep(kProbeInterval);
+    for (int tick = 0; tick < 400; ++tick) sleep(std::chrono::milliseconds(100));
     auto lasting = files;
     lasting.erase(paths::kMeshdReport);
     return std::tuple(lasting, network, enabled_units, active_units);

@@ -52,11 +52,23 @@ TEST(Read, NumbersFollowFromIdsAndSettings) {
   EXPECT_EQ(plan_of(kEverything), wanted);
 }
 
-TEST(Read, AutomaticRoutingFollowsTheManagedHosts) {
-  const std::string ring = "links: [[a:1, b:2], [b:1, c:2], [c:1, d:2], [d:1, a:2]]";
-  EXPECT_EQ(plan_of(ring).routing, Routing::Bird);
-  EXPECT_EQ(plan_of("hosts: {a: , b: , c: , d: {managed: false}}\n" + ring).routing,
+TEST(Read, StaticRoutingTakesAnyShapeOfUpTo64ManagedHosts) {
+  std::string hosts;
+  std::string ring = "links:\n";
+  for (int n = 0; n < 65; ++n) {
+    if (n > 0) hosts += fmt::format(", h{}: ", n);
+    ring += fmt::format("- [h{}:1, h{}:2]\n", n, (n + 1) % 65);
+  }
+  EXPECT_EQ(plan_of("links: [[a:1, b:2], [b:1, c:2], [c:1, d:2], [d:1, a:2]]").routing,
             Routing::Static);
+  EXPECT_EQ(plan_of(ring).routing, Routing::Bird);
+  EXPECT_THAT(
+      [&] { plan_of("routing: static\n" + ring); },
+      testing::ThrowsMessage<std::exception>(testing::HasSubstr("with over 64 managed hosts")));
+  // The chord keeps a loop among those that are left.
+  EXPECT_EQ(
+      plan_of("hosts: {h0: {managed: false}" + hosts + "}\n" + ring + "- [h1:3, h9:3]").routing,
+      Routing::Static);
 }
 
 TEST(Read, ALinkOverridesTheFilesSettings) {

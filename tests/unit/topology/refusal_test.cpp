@@ -81,8 +81,6 @@ TEST(Refusal, OfSettings) {
       {"mode: datagram\nmtu: 4093\n" + with_link(""), "2: datagram mode cannot carry mtu 4093"},
       {"mtu: 9000\n" + with_link("mode: datagram"), "4: datagram mode cannot carry mtu 9000"},
       {"routing: ospf" + kPair, "1: routing cannot be 'ospf'"},
-      {"routing: static\nlinks: [[a:1, b:2], [b:1, c:2], [c:1, d:2], [d:1, a:2]]",
-       "1: static routing needs a full mesh or a tree"},
       {"subnet_prefix: [a]" + kPair, "1: subnet_prefix cannot be a list"},
       {"\npacket_lifetime: 32" + kPair,
        "2: packet_lifetime cannot be '32'; write an exponent from 0 to 31"},
