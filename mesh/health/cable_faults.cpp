@@ -14,20 +14,20 @@ bool faces_switch(const End& end) { return end.port.far && end.port.far->is_swit
 bool check_port(Inquiry& inquiry, const End& end) {
   const Port& port = end.port;
   if (end.applied && end.applied->ports[end.side] != port.id()) {
-    inquiry.report(PortReplaced, end.place, {to_string(port.id())});
+    inquiry.report(PortReplaced, end.place, with<"port">(to_string(port.id())));
     return true;
   }
   if (!port.infiniband || !end.evidence() || end.evidence()->has_umad) return false;
-  inquiry.report(
-      NoUmad, end.place,
-      {how_to_load(*end.host.evidence, port.interface ? "ib_umad" : "ib_umad ib_ipoib")});
+  inquiry.report(NoUmad, end.place,
+                 with<"fix">(how_to_load(*end.host.evidence,
+                                         port.interface ? "ib_umad" : "ib_umad ib_ipoib")));
   return true;
 }
 
 bool check_disabled(Inquiry& inquiry, const End& end) {
   if (!end.port.infiniband || !end.evidence() || !end.evidence()->disabled) return false;
-  Fault& fault =
-      inquiry.report(PortDisabled, end.place, {end.port.device, std::to_string(end.port.number)});
+  Fault& fault = inquiry.report(PortDisabled, end.place, with<"device">(end.port.device),
+                                with<"number">(end.port.number));
   if (!end.link) fault.severity = Severity::Info;
   return true;
 }
@@ -35,7 +35,7 @@ bool check_disabled(Inquiry& inquiry, const End& end) {
 // With no file to say where it should lead, and so nothing that has looked for its interface.
 bool check_unplanned(Inquiry& inquiry, const End& end) {
   if (!end.port.interface && end.host.evidence) {
-    inquiry.report(NoIpoib, end.place, {how_to_load(*end.host.evidence, "ib_ipoib")});
+    inquiry.report(NoIpoib, end.place, with<"fix">(how_to_load(*end.host.evidence, "ib_ipoib")));
   }
   if (end.port.state == PortState::Down) {
     inquiry.report(UnusedPort, end.place);
@@ -58,8 +58,11 @@ bool check_loss(Inquiry& inquiry, const Ends& ends) {
   }
   if (!worst) return false;
   const double loss = *worst->report()->loss;
-  inquiry.report(loss < kLeastShown ? Recovering : Lossy, ends.front().place,
-                 {fmt::format("{:.0f}", 100 * loss)});
+  const Place& place = ends.front().place;
+  inquiry.report(
+      loss < kLeastShown
+          ? make_fault(Recovering, place)
+          : make_fault(Lossy, place, with<"percent">(fmt::format("{:.0f}", 100 * loss))));
   return true;
 }
 
@@ -72,8 +75,8 @@ bool check_sm_holder(Inquiry& inquiry, const End& end) {
                                   : fmt::format("{} (process {}{})", holder->program, holder->pid,
                                                 holder->unit.empty() ? "" : ", " + holder->unit);
   inquiry.report(
-      SmPortHeld, end.place,
-      {who, how_to_stop_sm(*end.host.evidence, holder.value_or(SmHolder{}), inquiry.apply)});
+      SmPortHeld, end.place, with<"holder">(who),
+      with<"fix">(how_to_stop_sm(*end.host.evidence, holder.value_or(SmHolder{}), inquiry.apply)));
   return true;
 }
 
@@ -96,16 +99,18 @@ bool check_master(Inquiry& inquiry, const End& end) {
   const bool sees_no_master = port.near && port.far && !faces_switch(end) &&
                               !port.near->has_master && !port.far->has_master;
   if (port.state != PortState::Active) {
-    inquiry.report(StuckInInit, end.place,
-                   {port.mesh_sm ? port.mesh_sm->reason
-                                 : "the cable is good, but no subnet manager has set it up",
-                    fix});
+    inquiry.report(
+        StuckInInit, end.place,
+        with<"reason">(port.mesh_sm ? port.mesh_sm->reason
+                                    : "the cable is good, but no subnet manager has set it up"),
+        with<"fix">(fix));
   } else if (sees_no_master && !port.near->sm_is_mute && !port.far->sm_is_mute) {
-    inquiry.report(NoMaster, end.place, {fix});
+    inquiry.report(NoMaster, end.place, with<"fix">(fix));
   } else if (end.evidence() && !end.evidence()->sa_problem.empty()) {
-    inquiry.report(SaFails, end.place, {end.evidence()->sa_problem, fix});
+    inquiry.report(SaFails, end.place, with<"problem">(end.evidence()->sa_problem),
+                   with<"fix">(fix));
   } else if (sees_no_master) {
-    inquiry.report(MasterUnknown, end.place, {fix});
+    inquiry.report(MasterUnknown, end.place, with<"fix">(fix));
   } else {
     return false;
   }
@@ -115,7 +120,7 @@ bool check_master(Inquiry& inquiry, const End& end) {
 // The other end's serves the cable meanwhile.
 bool check_own_sm(Inquiry& inquiry, const End& end) {
   if (!end.applied || end.external_sm() || end.port.mesh_sm) return false;
-  inquiry.report(SmStopped, end.place, {how_to_get_sm(inquiry, end)});
+  inquiry.report(SmStopped, end.place, with<"fix">(how_to_get_sm(inquiry, end)));
   return true;
 }
 

@@ -4,8 +4,8 @@
 
 #include <map>
 
-#include "mesh/health/causes.hpp"
 #include "mesh/media/resolve.hpp"
+#include "mesh/model/fault.hpp"
 
 namespace mesh {
 namespace {
@@ -35,14 +35,16 @@ PortNames name_ports(const Plan& plan, const HostAnswers& answers,
 std::optional<Fault> check_end(const FoundEnd& near, const FoundEnd& far, const Link& link,
                                const Place& place, const PortNames& names) {
   if (!near.seen || !near.seen->infiniband) return std::nullopt;
-  if (near.seen->state == PortState::Down) return make_fault(Cause::NoLink, place, {"InfiniBand"});
+  if (near.seen->state == PortState::Down)
+    return make_fault(Cause::NoLink, place, with<"rating">("InfiniBand"));
   if (!near.seen->near) return std::nullopt;  // The cable could not be asked.
   const auto& found = near.seen->far;
   // Another SM may have set an M_Key, and may manage a switch.
   if ((!found || found->is_switch) && link.external_sm()) return std::nullopt;
   if (!found) return make_fault(Cause::Mute, place);
   if (found->is_switch) {
-    return make_fault(Cause::Switch, place, {", or run OpenSM and set `sm: external`"});
+    return make_fault(Cause::Switch, place,
+                      with<"otherwise">(", or run OpenSM and set `sm: external`"));
   }
   // A far end that nobody has named may be any port that is not known to be another.
   const auto known = names.find(found->guid);
@@ -53,7 +55,7 @@ std::optional<Fault> check_end(const FoundEnd& near, const FoundEnd& far, const 
       known != names.end()
           ? known->second
           : fmt::format("port {} ({})", to_string(found->guid), found->description);
-  return make_fault(Cause::Miswired, place, {other});
+  return make_fault(Cause::Miswired, place, with<"other">(other));
 }
 
 std::string how_to_bring_back(const PortId& port) {
@@ -66,21 +68,31 @@ std::string how_to_bring_back(const PortId& port) {
 
 std::optional<Fault> check_ethernet_end(const FoundEnd& near, const FoundEnd& far, const Plan& plan,
                                         const Place& place) {
-  if (near.is_absent()) return make_fault(Cause::Absent, place, {how_to_bring_back(*near.id)});
+  if (near.is_absent())
+    return make_fault(Cause::Absent, place, with<"fix">(how_to_bring_back(*near.id)));
   // A port that is set down tells nothing of its cable, and leaves the far end with no link.
   const auto is_set_down = [](const FoundEnd& end) { return end.port && !end.port->ethernet->up; };
   if (!near.port || is_set_down(near) || is_set_down(far)) return std::nullopt;
-  if (near.port->state == PortState::Down) return make_fault(Cause::NoLink, place, {"these ports"});
-  if (near.wire.has_switch) return make_fault(Cause::Switch, place, {""});
+  if (near.port->state == PortState::Down)
+    return make_fault(Cause::NoLink, place, with<"rating">("these ports"));
+  if (near.wire.has_switch) return make_fault(Cause::Switch, place, with<"otherwise">(""));
   if (near.wire.reaches(far.port)) return std::nullopt;
   // Twins hear each other whatever becomes of their cable, so only another host's port tells.
   if (const Tap* other = near.wire.first_beyond(place.host)) {
-    return make_fault(Cause::Miswired, place,
-                      {plan.hosts[other->host].name + ':' + other->port->interface->name});
+    return make_fault(
+        Cause::Miswired, place,
+        with<"other">(plan.hosts[other->host].name + ':' + other->port->interface->name));
   }
   const bool both_called = far.port && near.port->ethernet->token && far.port->ethernet->token;
   if (both_called && far.port->state != PortState::Down) return make_fault(Cause::Mute, place);
   return std::nullopt;
+}
+
+// Of two faults that one cable's ends show, the one that stands earlier here explains the other.
+auto rank_of(const Fault& fault) {
+  using enum Cause;
+  constexpr std::array kOrder{Miswired, Switch, Absent, Mute, NoLink};
+  return std::ranges::find(kOrder, fault.cause) - kOrder.begin();
 }
 
 // Whether the cable from `near` does reach the far host, whose plug is then the wrong one.
@@ -107,7 +119,7 @@ std::vector<std::optional<Fault>> check_cables(const Plan& plan, const HostAnswe
     const auto other = check(second, first, {link.ends[1].host, i});
     const bool other_is_deeper =
         one && other &&
-        (other->cause < one->cause ||
+        (rank_of(*other) < rank_of(*one) ||
          (other->cause == one->cause && reaches_host_of(first, second, link)));
     faults.push_back(!one || other_is_deeper ? other : one);
   }

@@ -38,6 +38,7 @@ bool explains(const Plan& plan, const Fault& cause, const Fault& effect,
   if (cause.cause == effect.cause) {
     return same_host && is_one_of(cause, {NoPorts, NoUmad, NoIpoib, Miswired, ForwardingOff});
   }
+  if (meaning_of(cause.cause).depth >= meaning_of(effect.cause).depth) return false;
   if (harm_of(cause) == Harm::Setup && on_its_cable && effect.cause == Unsteady) return true;
   switch (cause.cause) {
     case Unreachable:
@@ -89,11 +90,9 @@ std::vector<Fault> gravest_first(const std::vector<Fault>& faults) {
 }  // namespace
 
 std::vector<Fault> gather_consequences(const Plan& plan, const std::deque<Fault>& found) {
-  // Causes before their effects; only these two stand before what may explain them.
-  std::multimap<std::tuple<bool, Cause, std::size_t>, const Fault*> deepest_first;
+  std::multimap<std::tuple<Depth, Cause, std::size_t>, const Fault*> deepest_first;
   for (const Fault& fault : found) {
-    deepest_first.insert(
-        {{is_one_of(fault, {Unsteady, Overlap}), fault.cause, fault.place.host}, &fault});
+    deepest_first.insert({{meaning_of(fault.cause).depth, fault.cause, fault.place.host}, &fault});
   }
 
   std::vector<Fault> roots;

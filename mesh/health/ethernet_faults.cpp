@@ -17,8 +17,9 @@ void check_ethernet_speed(Inquiry& inquiry, const Ends& ends) {
     if (ends.back().port.ethernet->supported_speeds.contains(speed)) best = speed;
   }
   if (near.ethernet->speed == 0 || near.ethernet->speed >= best) return;
-  inquiry.report(Cause::SlowEthernet, ends.front().place,
-                 {near.rate, fmt::format("{}", best / 1000.0), shell_word(near.interface->name)});
+  inquiry.report(Cause::SlowEthernet, ends.front().place, with<"rate">(near.rate),
+                 with<"best">(fmt::format("{}", best / 1000.0)),
+                 with<"interface">(shell_word(near.interface->name)));
 }
 
 void check_rdma_names(Inquiry& inquiry, const Ends& ends_of_host) {
@@ -31,7 +32,7 @@ void check_rdma_names(Inquiry& inquiry, const Ends& ends_of_host) {
         by_id, [](const auto& each) { return !each.second->port.device.empty(); });
     if (with_rdma == by_id.begin() || with_rdma == by_id.end()) continue;
     inquiry.report(Cause::RdmaNameOnPlainCable, by_id.begin()->second->place,
-                   {std::to_string(with_rdma->first)});
+                   with<"rdma_link">(with_rdma->first));
   }
 }
 
@@ -40,8 +41,8 @@ void check_idle_twins(Inquiry& inquiry, const End& end, const Wire& wire) {
   for (const Port* twin : wire.ports_on(end.place.host)) {
     if (!twin->ethernet->answers_any_arp || has_port(*end.host.facts->plan, twin->id())) continue;
     const std::string& name = twin->interface->name;
-    inquiry.report(Cause::IdleTwin, end.place,
-                   {name, shell_word("/proc/sys/net/ipv4/conf/" + name + "/arp_ignore")});
+    inquiry.report(Cause::IdleTwin, end.place, with<"twin">(name),
+                   with<"setting">(shell_word("/proc/sys/net/ipv4/conf/" + name + "/arp_ignore")));
   }
 }
 

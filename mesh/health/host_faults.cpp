@@ -22,16 +22,21 @@ struct Patient {
   const HostFacts& facts = *inquiry.answers[index].facts;
   const Evidence& evidence = *inquiry.answers[index].evidence;
 
-  // One that is `harmless` in these circumstances is mere information.
-  void report(Cause cause, const Details& details = {}, bool harmless = false) const {
-    Fault& fault = inquiry.report(cause, {index}, details);
-    if (harmless) fault.severity = Severity::Info;
+  template <DetailName... names>
+  Fault& report(CauseWith<names...> cause, const Detail<names>&... details) const {
+    return inquiry.report(cause, {index}, details...);
   }
 };
 
-void report_no_driver(const Patient& host, const Card& card, bool spare) {
+// What is harmless in the circumstances is mere information.
+void excuse_if(bool is_harmless, Fault& fault) {
+  if (is_harmless) fault.severity = Severity::Info;
+}
+
+Fault& report_no_driver(const Patient& host, const Card& card) {
+  const auto address = with<"card">(card.address);
   if (card.driver == "vfio-pci" || card.driver == "pci-stub") {
-    return host.report(CardInGuest, {card.address, card.driver}, spare);
+    return host.report(CardInGuest, address, with<"driver">(card.driver));
   }
   const std::string module = card.family.empty()      ? "DRIVER"
                              : card.family == "mthca" ? "ib_mthca"
@@ -42,8 +47,8 @@ void report_no_driver(const Patient& host, const Card& card, bool spare) {
         ". ConnectX-2 and -3 use mlx4, which is in every current kernel: they need no OFED, no old "
         "kernel, and not mlx5";
   }
-  host.report(card.driver.empty() ? NoDriver : NoInfinibandDriver, {card.address, card.driver, fix},
-              spare);
+  if (card.driver.empty()) return host.report(NoDriver, address, with<"fix">(fix));
+  return host.report(NoInfinibandDriver, address, with<"driver">(card.driver), with<"fix">(fix));
 }
 
 bool is_in_mesh(const HostFacts& host, const Port& port) {
@@ -64,11 +69,13 @@ void check_slot(const Patient& host, const Card& card) {
     }
   }
   const bool enough = fastest > 0 && ceiling >= fastest;
-  host.report(NarrowSlot,
-              {card.address, fmt::format("x{} {} GT/s", card.lanes, card.gigatransfers),
-               fmt::format("x{} {} GT/s", card.max_lanes, card.max_gigatransfers),
-               fmt::format("{:.0f}", ceiling), enough ? ", which is enough for one link" : ""},
-              enough || !in_use);
+  Fault& fault =
+      host.report(NarrowSlot, with<"card">(card.address),
+                  with<"present">(fmt::format("x{} {} GT/s", card.lanes, card.gigatransfers)),
+                  with<"best">(fmt::format("x{} {} GT/s", card.max_lanes, card.max_gigatransfers)),
+                  with<"gigabits">(fmt::format("{:.0f}", ceiling)),
+                  with<"comment">(enough ? ", which is enough for one link" : ""));
+  excuse_if(enough || !in_use, fault);
 }
 
 // Returns whether programs could use the port's card, once they have a provider and access.
@@ -81,11 +88,12 @@ bool check_uverbs(const Patient& host, const End& end) {
     return false;
   }
   if (is_known ? !card->has_provider : host.evidence.lacks_providers) {
-    host.report(NoProvider,
-                {is_known ? card->family : end.port.device, how_to_get_providers(host.evidence)});
+    host.report(NoProvider, with<"device">(is_known ? card->family : end.port.device),
+                with<"fix">(how_to_get_providers(host.evidence)));
   }
   if (!has_uverbs) {
-    host.report(NoUverbs, {end.port.device, how_to_load(host.evidence, "ib_uverbs rdma_ucm")});
+    host.report(NoUverbs, with<"device">(end.port.device),
+                with<"fix">(how_to_load(host.evidence, "ib_uverbs rdma_ucm")));
   }
   return has_uverbs;
 }
@@ -98,15 +106,16 @@ void check_verbs(const Patient& host, const Ends& ends) {
     has_rdma = true;
     has_verbs |= check_uverbs(host, end);
   }
-  if (has_rdma && host.evidence.memlock_limited) host.report(LowMemlock, {}, !has_verbs);
+  if (has_rdma && host.evidence.memlock_limited) excuse_if(!has_verbs, host.report(LowMemlock));
   if (!has_verbs) return;
   if (host.evidence.lacks_rdma_cm) {
-    host.report(NoConnectionManager, {how_to_load(host.evidence, "rdma_ucm")});
+    host.report(NoConnectionManager, with<"fix">(how_to_load(host.evidence, "rdma_ucm")));
   }
   for (const BadDevice& device : host.evidence.bad_devices) {
-    host.report(
-        device.is_missing ? DeviceMissing : DeviceClosed,
-        {shell_word(device.path), fmt::format("{} {}", device.major_number, device.minor_number)});
+    const auto file = with<"file">(shell_word(device.path));
+    const auto numbers =
+        with<"numbers">(fmt::format("{} {}", device.major_number, device.minor_number));
+    device.is_missing ? host.report(DeviceMissing, file, numbers) : host.report(DeviceClosed, file);
   }
 }
 
@@ -114,8 +123,8 @@ void check_verbs(const Patient& host, const Ends& ends) {
 void check_sm_limits(const Patient& host, const End& end) {
   if (!end.wants_own_sm()) return;
   if (const Card* card = end.card(); card && card->virtual_functions > 0) {
-    host.report(VirtualFunctions,
-                {card->address, card->family == "mlx4" ? "OpenSM" : "the vendor's subnet manager"});
+    host.report(VirtualFunctions, with<"card">(card->address),
+                with<"sm">(card->family == "mlx4" ? "OpenSM" : "the vendor's subnet manager"));
   }
   if (end.evidence() && end.evidence()->forbids_sm) host.inquiry.report(SmForbidden, end.place);
 }
@@ -129,7 +138,7 @@ void check_prefixes(const Patient& host, const Ends& ends) {
                                                       : unknown++);
   }
   for (const auto& [prefix, hosts] : peers) {
-    if (hosts.size() > 1) host.report(SharedPrefix, {to_string(prefix)});
+    if (hosts.size() > 1) host.report(SharedPrefix, with<"prefix">(to_string(prefix)));
   }
 }
 
@@ -137,14 +146,14 @@ void check_managers(const Patient& host, const End& end) {
   for (const OtherManager& manager : host.evidence.managers) {
     if (!end.port.interface || manager.interface != end.port.interface->name) continue;
     if (manager.is_bond) {
-      host.report(Bonded, {manager.interface, manager.name});
+      host.report(Bonded, with<"interface">(manager.interface), with<"bond">(manager.name));
       continue;
     }
-    Fault& fault = host.inquiry.report(
-        ForeignManager, {host.index},
-        {manager.name, (manager.sets_addresses ? "addresses on " : "") + manager.interface,
-         manager.file.empty() ? "" : ", in " + manager.file,
-         how_to_disarm(manager, host.inquiry.apply)});
+    Fault& fault = host.report(
+        ForeignManager, with<"manager">(manager.name),
+        with<"setting">((manager.sets_addresses ? "addresses on " : "") + manager.interface),
+        with<"where">(manager.file.empty() ? "" : ", in " + manager.file),
+        with<"fix">(how_to_disarm(manager, host.inquiry.apply)));
     if (!manager.sets_addresses) fault.severity = Severity::Warning;
   }
 }
@@ -162,8 +171,10 @@ void check_shared_subnets(const Patient& host) {
         continue;
       }
       if (other->address.length == 32 && address.address.length == 32) continue;
-      host.report(SharedSubnet, {to_string(other->address), other->interface,
-                                 to_string(address.address), address.interface});
+      host.report(SharedSubnet, with<"address">(to_string(other->address)),
+                  with<"interface">(other->interface),
+                  with<"other_address">(to_string(address.address)),
+                  with<"other_interface">(address.interface));
     }
     seen.push_back(&address);
   }
@@ -179,15 +190,15 @@ void check_overlaps(const Patient& host, const HostPlan& plan) {
     found.routes.push_back({interface, {.destination = destination}});
   }
   for (const Obstacle& obstacle : find_obstacles(plan, host.facts.plan, found)) {
-    host.report(Overlap, {obstacle.what, obstacle.fix});
+    host.report(Overlap, with<"what">(obstacle.what), with<"fix">(obstacle.fix));
   }
   for (const auto* others : {&host.evidence.addresses, &host.evidence.routes}) {
     for (const auto& [interface, wide, peer] : *others) {
       for (const Cidr ours : {plan.mesh.host_network, plan.mesh.link_network}) {
         if (wide.length == 0 || wide.length >= ours.length || !wide.overlaps(ours)) continue;
-        host.report(HidesNetwork,
-                    {to_string(ours),
-                     to_string(wide.network()) + (interface.empty() ? "" : " on " + interface)});
+        host.report(HidesNetwork, with<"ours">(to_string(ours)),
+                    with<"theirs">(to_string(wide.network()) +
+                                   (interface.empty() ? "" : " on " + interface)));
       }
     }
   }
@@ -202,7 +213,7 @@ void check_cards(Inquiry& inquiry, std::size_t host, bool spare) {
     if (card.has_device) {
       check_slot(patient, card);
     } else {
-      report_no_driver(patient, card, spare);
+      excuse_if(spare, report_no_driver(patient, card));
     }
   }
 }
@@ -226,7 +237,7 @@ void check_addresses(Inquiry& inquiry, std::size_t host, const HostPlan* intende
   for (const Ipv4 address : patient.evidence.nvme_rdma_listeners) {
     if ((intended && intended->mesh.hosts[host].address == address) ||
         std::ranges::count(patient.evidence.addresses, ForeignAddress{kDummyName, {address}}) > 0) {
-      patient.report(RdmaOnHostAddress, {to_string(address)});
+      patient.report(RdmaOnHostAddress, with<"address">(to_string(address)));
     }
   }
 }

@@ -6,8 +6,8 @@
 #include <string>
 #include <vector>
 
-#include "mesh/health/causes.hpp"
 #include "mesh/health/locate.hpp"
+#include "mesh/model/fault.hpp"
 
 namespace mesh::health {
 
@@ -46,8 +46,9 @@ struct Inquiry {
 
   // The same fault is never reported twice.
   Fault& report(const Fault& fault);
-  Fault& report(Cause cause, const Place& place, const Details& details = {}) {
-    return report(make_fault(cause, place, details));
+  template <DetailName... names>
+  Fault& report(CauseWith<names...> cause, const Place& place, const Detail<names>&... details) {
+    return report(make_fault(cause, place, details...));
   }
 
   // The first fault that passes the test, or null.

@@ -140,7 +140,8 @@ class Hearing {
     for (const FoundEnd* end : missing) {
       const bool was_known = end->fault->cause == Cause::NoSuchPort && (end->id || end->applied);
       inquiry_.report(was_known && newcomer != ports.end()
-                          ? make_fault(Cause::PortGone, end->fault->place, {device_port(*newcomer)})
+                          ? make_fault(Cause::PortGone, end->fault->place,
+                                       with<"spare">(device_port(*newcomer)))
                           : *end->fault);
     }
   }

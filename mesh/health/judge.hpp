@@ -5,8 +5,8 @@
 #include <string>
 #include <vector>
 
-#include "mesh/health/causes.hpp"
 #include "mesh/model/answer.hpp"
+#include "mesh/model/fault.hpp"
 
 namespace mesh {
 

@@ -26,21 +26,27 @@ bool check_mode(Inquiry& inquiry, const End& end, const End& far) {
   if (!end.port.infiniband) return false;
   const auto mode = wanted(end, far, end.link->mode(), &Wiring::mode, &PortInterface::mode);
   if (!mode || mode == interface.mode) return false;
-  inquiry.report(mode == Mode::Connected && !interface.can_connect ? NoConnectedMode : WrongMode,
-                 end.place, {interface.name, to_string(interface.mode), to_string(*mode)});
+  const auto name = with<"interface">(interface.name);
+  if (mode == Mode::Connected && !interface.can_connect) {
+    inquiry.report(NoConnectedMode, end.place, name);
+  } else {
+    inquiry.report(WrongMode, end.place, name, with<"mode">(to_string(interface.mode)),
+                   with<"wanted">(to_string(*mode)));
+  }
   return true;
 }
 
 bool check_mtu(Inquiry& inquiry, const End& end, const End& far) {
   const PortInterface& interface = *end.port.interface;
-  const std::string own = std::to_string(interface.mtu);
+  const auto own = with<"mtu">(interface.mtu);
   const auto mtu = wanted(end, far, end.link->mtu, &Wiring::mtu, &PortInterface::mtu);
   if (mtu && mtu != interface.mtu) {
-    inquiry.report(WrongMtu, end.place, {interface.name, own, std::to_string(*mtu)});
+    inquiry.report(WrongMtu, end.place, with<"interface">(interface.name), own,
+                   with<"wanted">(*mtu));
     return true;
   }
   if (!end.applied || !far.applied || end.applied->mtu >= far.applied->mtu) return false;
-  inquiry.report(MtusDiffer, end.place, {own, std::to_string(far.applied->mtu)});
+  inquiry.report(MtusDiffer, end.place, own, with<"far_mtu">(far.applied->mtu));
   return true;
 }
 
@@ -60,13 +66,13 @@ bool check_applied(Inquiry& inquiry, const End& end) {
 
 bool check_set_up(Inquiry& inquiry, const End& end) {
   const bool is_down = end.port.ethernet && !end.port.ethernet->up;
-  if (is_down) inquiry.report(SetDown, end.place, {end.port.interface->name});
+  if (is_down) inquiry.report(SetDown, end.place, with<"interface">(end.port.interface->name));
   return is_down;
 }
 
 bool check_carrier(Inquiry& inquiry, const End& end) {
   const PortInterface& interface = *end.port.interface;
-  if (!interface.carrier) inquiry.report(NoCarrier, end.place, {interface.name});
+  if (!interface.carrier) inquiry.report(NoCarrier, end.place, with<"interface">(interface.name));
   return !interface.carrier;
 }
 
@@ -77,15 +83,17 @@ bool check_large_packets(Inquiry& inquiry, const End& end) {
   const Host& far = inquiry.plan.hosts[end.link->across_from(end.place.host)];
   const PortInterface& interface = *end.port.interface;
   inquiry.report(
-      LosesLargePackets, end.place,
-      {std::to_string(interface.mtu),
-       far.managed()
-           ? fmt::format("look for a filter on its interfaces, and replace the cable; or give link "
-                         "{} a lower `mtu`, and run `{}`",
-                         end.link->id, inquiry.apply)
-           : fmt::format("on {}, set {}MTU {}", far.name,
-                         end.port.infiniband ? to_string(interface.mode) + " mode and then " : "",
-                         interface.mtu)});
+      LosesLargePackets, end.place, with<"mtu">(interface.mtu),
+      with<"fix">(
+          far.managed()
+              ? fmt::format(
+                    "look for a filter on its interfaces, and replace the cable; or give link "
+                    "{} a lower `mtu`, and run `{}`",
+                    end.link->id, inquiry.apply)
+              : fmt::format(
+                    "on {}, set {}MTU {}", far.name,
+                    end.port.infiniband ? to_string(interface.mode) + " mode and then " : "",
+                    interface.mtu)));
   return true;
 }
 
@@ -94,7 +102,8 @@ bool check_silence(Inquiry& inquiry, const End& end) {
   const bool to_meshd = report && report->health < LinkHealth::Settling;
   const bool to_trial = end.trial() && !end.trial()->reach.arp;
   if (!to_meshd && !to_trial) return false;
-  inquiry.report(Silent, end.place, {to_string(end.link->ends[1 - end.side].address.address)});
+  inquiry.report(Silent, end.place,
+                 with<"address">(to_string(end.link->ends[1 - end.side].address.address)));
   return true;
 }
 
@@ -107,7 +116,8 @@ bool check_watched(Inquiry& inquiry, const End& end) {
 bool check_steady(Inquiry& inquiry, const End& end) {
   const LinkReport* report = end.report();
   if (!report || report->health == LinkHealth::Steady) return false;
-  inquiry.report(report->sickness == Sickness::None ? Unsteady : Recovering, end.place);
+  inquiry.report(report->sickness == Sickness::None ? make_fault(Unsteady, end.place)
+                                                    : make_fault(Recovering, end.place));
   return true;
 }
 

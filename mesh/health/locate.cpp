@@ -7,8 +7,8 @@
 #include <utility>
 
 #include "mesh/health/advice.hpp"
-#include "mesh/health/causes.hpp"
 #include "mesh/media/resolve.hpp"
+#include "mesh/model/fault.hpp"
 
 namespace mesh {
 namespace {
@@ -49,15 +49,18 @@ Fault missing_port_fault(const Link& link, const PortSpec& spec, const Place& pl
   const std::string hint =
       may_be_ethernet ? "; if it is an Ethernet port, set `medium: ethernet`" : "";
   const std::string list = link.is_ethernet() ? list_ethernet_ports(ports) : list_ports(ports);
-  if (!list.empty()) return make_fault(Cause::NoSuchPort, place, {list, hint});
-  return make_fault(Cause::NoPorts, place, {link.is_ethernet() ? "Ethernet" : "InfiniBand", hint});
+  if (!list.empty())
+    return make_fault(Cause::NoSuchPort, place, with<"ports">(list), with<"hint">(hint));
+  return make_fault(Cause::NoPorts, place,
+                    with<"medium">(link.is_ethernet() ? "Ethernet" : "InfiniBand"),
+                    with<"hint">(hint));
 }
 
 std::optional<Fault> why_no_ethernet(const Port& port, const Place& place, const HostAnswer& host) {
   if (port.infiniband) return wrong_medium_fault(place, port, host);
   if (!port.ethernet) return make_fault(Cause::NoEthernetInterface, place);
   if (port.ethernet->duty.empty()) return std::nullopt;
-  return make_fault(Cause::PortInUse, place, {port.ethernet->duty});
+  return make_fault(Cause::PortInUse, place, with<"duty">(port.ethernet->duty));
 }
 
 std::optional<Fault> why_no_infiniband(const Port& port, const Link& link, const Place& place,
@@ -65,8 +68,9 @@ std::optional<Fault> why_no_infiniband(const Port& port, const Link& link, const
   if (!port.infiniband) return wrong_medium_fault(place, port, host);
   if (port.virtual_function && !link.external_sm()) return make_fault(Cause::VirtualPort, place);
   if (port.interface) return std::nullopt;
-  return make_fault(Cause::NoIpoib, place,
-                    {health::how_to_load(host.evidence.value_or(Evidence{}), "ib_ipoib")});
+  return make_fault(
+      Cause::NoIpoib, place,
+      with<"fix">(health::how_to_load(host.evidence.value_or(Evidence{}), "ib_ipoib")));
 }
 
 using Wires = std::map<const Port*, Wire>;
@@ -125,8 +129,8 @@ void refuse_ports_named_twice(const Plan& plan, std::vector<FoundLink>& links) {
       const auto [first, is_new] =
           names.emplace(std::pair(end.id->is_guid() ? nullptr : end.host, *end.id), end.name);
       if (is_new) continue;
-      end.fault =
-          make_fault(Cause::PortNamedTwice, {plan.links[i].ends[side].host, i}, {first->second});
+      end.fault = make_fault(Cause::PortNamedTwice, {plan.links[i].ends[side].host, i},
+                             with<"other">(first->second));
       end.port = end.seen = nullptr;
     }
   }
@@ -184,7 +188,8 @@ Fault wrong_medium_fault(const Place& place, const Port& port, const HostAnswer&
         "; to use it as it is, give the link `medium: {}`, with such a port at both ends",
         port.infiniband ? "infiniband" : "ethernet");
   }
-  return make_fault(port.infiniband ? Cause::InfinibandPort : Cause::EthernetPort, place, {fix});
+  return port.infiniband ? make_fault(Cause::InfinibandPort, place, with<"fix">(fix))
+                         : make_fault(Cause::EthernetPort, place, with<"fix">(fix));
 }
 
 }  // namespace mesh

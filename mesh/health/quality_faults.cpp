@@ -49,8 +49,8 @@ bool check_own_limits(Inquiry& inquiry, const End& end) {
   if (!end.port.near || !end.port.far || !is_held_back_by(*end.port.near, *end.port.far)) {
     return false;
   }
-  inquiry.report(HeldBack, end.place,
-                 {end.port.rate, shell_word(end.port.device), std::to_string(end.port.number)});
+  inquiry.report(HeldBack, end.place, with<"rate">(end.port.rate),
+                 with<"device">(shell_word(end.port.device)), with<"number">(end.port.number));
   return true;
 }
 
@@ -61,7 +61,7 @@ bool check_rate(Inquiry& inquiry, const End& end) {
   const unsigned speeds = near.supported_speeds & end.port.far->supported_speeds;
   if (runs_at_best(near, widths, speeds)) return false;
   if (is_held_back_by(*end.port.far, near)) {
-    inquiry.report(HeldBackAfar, end.place, {end.port.rate});
+    inquiry.report(HeldBackAfar, end.place, with<"rate">(end.port.rate));
     return true;
   }
   const int lanes = lanes_in(widths);
@@ -72,9 +72,10 @@ bool check_rate(Inquiry& inquiry, const End& end) {
   const bool half_rate = narrow ? near.active_width == kTwoLanes && near.active_speed >= speed
                                 : 2 * near.active_speed >= speed;
   const bool may_be_meant = half_rate && (widths & kTwoLanes) != 0;
-  const Cause cause = narrow ? BadLane : SlowCable;
-  inquiry.report(may_be_meant ? HalfRate : cause, end.place,
-                 {end.port.rate, std::to_string(lanes), std::string(fastest_in(speed))});
+  using Slowness = CauseWith<"rate", "lanes", "speed">;
+  const Slowness cause = narrow ? Slowness{BadLane} : Slowness{SlowCable};
+  inquiry.report(may_be_meant ? Slowness{HalfRate} : cause, end.place, with<"rate">(end.port.rate),
+                 with<"lanes">(lanes), with<"speed">(fastest_in(speed)));
   return true;
 }
 
@@ -106,7 +107,8 @@ void check_counters(Inquiry& inquiry, const End& end) {
           ? fmt::format("`ethtool -S {}` tells more", shell_word(end.port.interface->name))
           : fmt::format("clear the counters with `perfquery -R -C {} -P {}`",
                         shell_word(end.port.device), end.port.number);
-  inquiry.report(LinkErrors, end.place, {fmt::format("{}", fmt::join(signs, ", ")), more});
+  inquiry.report(LinkErrors, end.place, with<"signs">(fmt::format("{}", fmt::join(signs, ", "))),
+                 with<"more">(more));
 }
 
 // The driver took the SA's code for the rate as one of its own.
@@ -124,7 +126,8 @@ void check_gid(Inquiry& inquiry, const End& end) {
   const Port& port = end.port;
   const sm::SubnetPrefix in_kernel = end.evidence()->gid_prefix;
   if (port.state == PortState::Active && port.near && port.near->prefix != in_kernel) {
-    inquiry.report(StaleGid, end.place, {to_string(port.near->prefix), to_string(in_kernel)});
+    inquiry.report(StaleGid, end.place, with<"prefix">(to_string(port.near->prefix)),
+                   with<"in_kernel">(to_string(in_kernel)));
   }
 }
 
@@ -141,7 +144,7 @@ bool check_numbers(Inquiry& inquiry, const End& end) {
 
 bool check_flaps(Inquiry& inquiry, const End& end) {
   if (!end.report() || end.report()->flaps < kManyFlaps) return false;
-  inquiry.report(Flaps, end.place, {std::to_string(end.report()->flaps)});
+  inquiry.report(Flaps, end.place, with<"count">(end.report()->flaps));
   return true;
 }
 

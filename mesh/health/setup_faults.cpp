@@ -14,11 +14,11 @@ using enum Cause;
 // The first of them, since each explains those after it.
 std::optional<Fault> why_not_as_planned(const Inquiry& inquiry, std::size_t host) {
   const HostFacts& facts = *inquiry.answers[host].facts;
-  const auto fault = [&](Cause cause, const Details& details = {}) {
-    return make_fault(cause, {host}, details);
-  };
+  const auto fault = [&](CauseWith<> cause) { return make_fault(cause, {host}); };
   if (!facts.plan_problem.empty()) {
-    return fault(facts.plan_is_damaged ? PlanDamaged : PlanUnreadable, {facts.plan_problem});
+    const auto problem = with<"problem">(facts.plan_problem);
+    return facts.plan_is_damaged ? make_fault(PlanDamaged, {host}, problem)
+                                 : make_fault(PlanUnreadable, {host}, problem);
   }
   if (inquiry.plan.links.empty()) return std::nullopt;
   if (!facts.plan) return fault(NoPlan);
@@ -26,8 +26,10 @@ std::optional<Fault> why_not_as_planned(const Inquiry& inquiry, std::size_t host
   if (!facts.meshd) return fault(MeshdStopped);
   if (!facts.meshd_follows_plan) return fault(MeshdBehind);
   if (facts.bird_is_stopped) return fault(BirdStopped);
-  if (!facts.meshd->problems.empty()) return fault(MeshdStuck, {facts.meshd->problems.front()});
-  if (std::ranges::any_of(facts.meshd->links, &LinkReport::held)) return fault(Pinned);
+  if (!facts.meshd->problems.empty()) {
+    return make_fault(MeshdStuck, {host}, with<"problem">(facts.meshd->problems.front()));
+  }
+  if (std::ranges::any_of(facts.meshd->links, &LinkReport::held)) return fault(LinksHeld);
   const auto drained = [&](const Drains& drains) { return drained_in(inquiry.plan, drains); };
   const Drains& own = facts.drains;
   if (drained(own) != drained(inquiry.drains) || facts.meshd->drains_serial != own.serial) {
@@ -36,19 +38,23 @@ std::optional<Fault> why_not_as_planned(const Inquiry& inquiry, std::size_t host
   return std::nullopt;
 }
 
-Cause loss_of(const std::string& path) {
-  if (path == paths::kLedger) return LedgerLost;
-  return path == paths::kTakenOver ? RecordLost : FileDamaged;
+Fault loss_of(const std::string& path, const Place& place) {
+  if (path == paths::kLedger) return make_fault(LedgerLost, place);
+  if (path == paths::kTakenOver) return make_fault(RecordLost, place);
+  return make_fault(FileDamaged, place, with<"file">(path));
+}
+
+template <DetailName name>
+void report_each(Inquiry& inquiry, CauseWith<name> cause, std::size_t host,
+                 const std::vector<std::string>& values) {
+  for (const std::string& value : values) inquiry.report(cause, {host}, with<name>(value));
 }
 
 void check_evidence(Inquiry& inquiry, std::size_t host, const Evidence& evidence) {
-  const auto report_each = [&](Cause cause, const std::vector<std::string>& names) {
-    for (const std::string& name : names) inquiry.report(cause, {host}, {name});
-  };
-  report_each(NotEnabled, evidence.units_not_enabled);
-  report_each(FileMissing, evidence.files_missing);
-  report_each(StartsAtBoot, evidence.idle_rivals);
-  report_each(Unchecked, evidence.unchecked);
+  report_each<"unit">(inquiry, NotEnabled, host, evidence.units_not_enabled);
+  report_each<"file">(inquiry, FileMissing, host, evidence.files_missing);
+  report_each<"unit">(inquiry, StartsAtBoot, host, evidence.idle_rivals);
+  report_each<"what">(inquiry, Unchecked, host, evidence.unchecked);
   if (!evidence.root) inquiry.report(NotRoot, {host});
 }
 
@@ -56,27 +62,27 @@ void check_evidence(Inquiry& inquiry, std::size_t host, const Evidence& evidence
 
 void check_setup(Inquiry& inquiry, std::size_t host) {
   const auto& [facts, failure, fix, evidence] = inquiry.answers[host];
-  if (!failure.empty()) inquiry.report(facts ? AskedOverMesh : Unreachable, {host}, {failure, fix});
+  if (!failure.empty()) {
+    using Failure = CauseWith<"failure", "fix">;
+    inquiry.report(facts ? Failure{AskedOverMesh} : Failure{Unreachable}, {host},
+                   with<"failure">(failure), with<"fix">(fix));
+  }
   if (!facts) return;
   if (const auto fault = why_not_as_planned(inquiry, host)) inquiry.report(*fault);
   if (inquiry.holds_the_plan(host)) {
     if (!facts->trials) inquiry.report(TrafficUntested, {host});
     if (facts->plan->mesh.routing != inquiry.plan.routing) inquiry.report(ApplyDue, {host});
   }
-  for (const std::string& path : facts->damaged_files) {
-    inquiry.report(loss_of(path), {host}, {path});
-  }
-  for (const std::string& name : facts->unforwarded) {
-    inquiry.report(NetworkUnforwarded, {host}, {name});
-  }
+  for (const std::string& path : facts->damaged_files) inquiry.report(loss_of(path, {host}));
+  report_each<"interface">(inquiry, NetworkUnforwarded, host, facts->unforwarded);
   if (evidence) check_evidence(inquiry, host, *evidence);
 }
 
 void check_drains(Inquiry& inquiry) {
   const Plan& plan = inquiry.plan;
-  const auto note = [&](const Drain& like, Cause cause, const Place& place) {
+  const auto note = [&](const Drain& like, CauseWith<"time"> cause, const Place& place) {
     if (const Drain* drain = find_drain(inquiry.drains, like)) {
-      inquiry.report(cause, place, {time_text(drain->since)});
+      inquiry.report(cause, place, with<"time">(time_text(drain->since)));
     }
   };
   for (std::size_t i = 0; i < plan.hosts.size(); ++i) {
@@ -100,15 +106,16 @@ void check_forwarding(Inquiry& inquiry, std::size_t host) {
   if (neighbours.size() < 2 || plan.routing == Routing::None) return;
   for (const End& end : transit_ends) {
     if (end.in_step && end.port.interface->carrier && end.evidence() && !end.evidence()->forwards) {
-      inquiry.report(ForwardingOff, {host}, {end.port.interface->name});
+      inquiry.report(ForwardingOff, {host}, with<"interface">(end.port.interface->name));
     }
   }
   if (evidence.firewall.drops_out_of_window) {
-    inquiry.report(StrictTracking, {host}, {kAcceptUnseenProgress});
+    inquiry.report(StrictTracking, {host}, with<"command">(kAcceptUnseenProgress));
   }
   // Until it holds the plan, no trial can go through it.
   if (evidence.firewall.drops_forwarded && !inquiry.holds_the_plan(host)) {
-    inquiry.report(DropPolicy, {host}, {how_to_forward(evidence, passage_through(inquiry, host))});
+    inquiry.report(DropPolicy, {host},
+                   with<"fix">(how_to_forward(evidence, passage_through(inquiry, host))));
   }
 }
 

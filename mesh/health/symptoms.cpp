@@ -22,7 +22,7 @@ bool host_fault_explains(const Fault& fault, const Symptom& symptom) {
   const std::size_t host = fault.place.host;
   const bool is_middle = symptom.path.passes(host);
   const bool is_end = host == symptom.journey.from || host == symptom.journey.to;
-  if (harm_of(fault) == Harm::Setup) return (is_end || is_middle) && symptom.lack <= NoAnswer;
+  if (harm_of(fault) == Harm::Setup) return (is_end || is_middle) && symptom.is_total();
   switch (fault.cause) {
     // Its answers on the cable itself go the same wrong way.
     case Diverted: return symptom.kind() == Trial::Path::Cable && host == symptom.journey.to;
@@ -100,18 +100,21 @@ Fault as_fault(const Plan& plan, const Symptom& symptom) {
   if (!first_link) return make_fault(NoRoute, place);
   const Link& link = plan.links[*first_link];
   if (trial->path == Trial::Path::Transit) {
-    return make_fault(BrokenDetour, place,
-                      {plan.hosts[link.across_from(from)].name, what_is_stopped(symptom)});
+    return make_fault(BrokenDetour, place, with<"middle">(plan.hosts[link.across_from(from)].name),
+                      with<"traffic">(what_is_stopped(symptom)));
   }
   const auto address = trial->path == Trial::Path::Cable
                            ? link.ends[1 - link.side_of(from)].address.address
                            : plan.hosts[to].address.value_or(Ipv4{});
-  return make_fault(symptom.lack, place, {to_string(address), std::to_string(trial->size)});
+  const auto where = with<"address">(to_string(address));
+  if (symptom.lack == NoAnswer) return make_fault(NoAnswer, place, where);
+  if (symptom.lack == NoTcp) return make_fault(NoTcp, place, where);
+  return make_fault(NoFullSize, place, where, with<"size">(trial->size));
 }
 
 Fault* find_explanation(Inquiry& inquiry, const Symptom& symptom) {
   const auto& dead_end = symptom.path.dead_end;
-  if (dead_end && symptom.lack <= NoAnswer) {
+  if (dead_end && symptom.is_total()) {
     const bool is_diverted = !dead_end->trial->interface.empty();
     Fault* fault = inquiry.find([&](const Fault& each) {
       return is_diverted && each.cause == Diverted && each.place.host == dead_end->from;

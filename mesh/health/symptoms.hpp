@@ -14,6 +14,7 @@ struct Symptom {
   Cause lack;  // NoRoute, NoAnswer, NoFullSize or NoTcp.
 
   Trial::Path kind() const { return journey.trial->path; }
+  bool is_total() const { return lack == Cause::NoRoute || lack == Cause::NoAnswer; }
 };
 
 std::vector<Symptom> find_symptoms(const Paths& paths);

@@ -89,9 +89,9 @@ class Blame {
       };
       if (trial->interface.empty() || fault_of(Diverted, from)) continue;
       if (trial->table == RT_TABLE_MAIN && inquiry_.find(is_its_set_up)) continue;
-      inquiry_.report(Diverted, {from},
-                      {what_diverts(*trial), trial->interface,
-                       how_to_undivert(passage_through(inquiry_, from), *trial)});
+      inquiry_.report(Diverted, {from}, with<"culprit">(what_diverts(*trial)),
+                      with<"interface">(trial->interface),
+                      with<"fix">(how_to_undivert(passage_through(inquiry_, from), *trial)));
     }
   }
 
@@ -153,13 +153,14 @@ class Blame {
         std::cmp_equal(std::ranges::count(inquiry_.in_step, true), count_managed(plan_));
     const auto suspects_of = [&](const Symptom& symptom) -> Hosts {
       const auto& dead_end = symptom.path.dead_end;
-      if (!dead_end || symptom.lack > NoAnswer) return {};
+      if (!dead_end || !symptom.is_total()) return {};
       if (!runs_bird(dead_end->from)) return {dead_end->from};
       return all_were_asked ? Hosts{dead_end->from, dead_end->to} : Hosts{};
     };
     blame_fewest(suspects_of, [&](std::size_t host, const Symptom&) -> Fault& {
-      return inquiry_.report(Unrouted, {host},
-                             {runs_bird(host) ? ", and let its firewall pass OSPF and BFD" : ""});
+      return inquiry_.report(
+          Unrouted, {host},
+          with<"also">(runs_bird(host) ? ", and let its firewall pass OSPF and BFD" : ""));
     });
   }
 
@@ -210,8 +211,8 @@ class Blame {
 
   Fault* blame_firewall(std::size_t host, const Symptom& symptom) {
     if (Fault* known = fault_of(FirewallDrops, host)) return known;
-    return &inquiry_.report(FirewallDrops, {host},
-                            {what_is_stopped(symptom), advice_for(host, how_to_admit)});
+    return &inquiry_.report(FirewallDrops, {host}, with<"traffic">(what_is_stopped(symptom)),
+                            with<"fix">(advice_for(host, how_to_admit)));
   }
 
   void blame_firewalls() {
@@ -236,10 +237,8 @@ class Blame {
           one_is_odd != has_trouble_with_another(other, one)) {
         return blame_firewall(one_is_odd ? one : other, symptom);
       }
-      return &inquiry_.report(
-          FirewallAtEitherEnd, {.host = one, .peer = other},
-          {what_is_stopped(symptom),
-           "let both accept the mesh's networks; `meshctl doctor` may tell which"});
+      return &inquiry_.report(FirewallAtEitherEnd, {.host = one, .peer = other},
+                              with<"traffic">(what_is_stopped(symptom)));
     });
   }
 
@@ -258,8 +257,8 @@ class Blame {
       return unproven;
     };
     blame_fewest(suspects_of, [&](std::size_t host, const Symptom& symptom) -> Fault& {
-      return inquiry_.report(TransitBlocked, {host},
-                             {what_is_stopped(symptom), advice_for(host, how_to_forward)});
+      return inquiry_.report(TransitBlocked, {host}, with<"traffic">(what_is_stopped(symptom)),
+                             with<"fix">(advice_for(host, how_to_forward)));
     });
   }
 

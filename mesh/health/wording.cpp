@@ -7,7 +7,6 @@
 
 #include "mesh/base/paths.hpp"
 #include "mesh/base/text.hpp"
-#include "mesh/health/causes.hpp"
 
 namespace mesh {
 namespace {
@@ -21,7 +20,7 @@ std::string fill_in(std::string_view words, const Fault& fault, const Wording& w
   const auto name = [&](const char* key, const std::string& value) {
     values.push_back(fmt::arg(key, value));
   };
-  for (const std::string& detail : fault.details) values.push_back(detail);
+  for (const auto& [key, value] : fault.details) name(key.c_str(), value);
   name("host", plan.hosts[host].name);
   name("apply", wording.apply_command());
   name("undrain", wording.file == paths::kTopology

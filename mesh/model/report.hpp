@@ -24,7 +24,7 @@ struct LinkReport {
   int id = 0;
   LinkHealth health = LinkHealth::Absent;
   int demotions = 0;  // Times that its traffic was moved away, since meshd started.
-  Sickness sickness = Sickness::None;  // With one it is not Steady, which older readers go by.
+  Sickness sickness = Sickness::None;  // With one it is not Steady.
   std::optional<double> loss;          // The share of the latest probes, there and back.
   std::optional<std::int64_t> since;   // When it last failed, fell sick or recovered; Unix time.
   int flaps = 0;                       // Times that it failed or fell sick in the last hour.

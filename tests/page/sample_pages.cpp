@@ -38,7 +38,7 @@ Judgement with_first_link_down(const Plan& plan, const std::vector<std::size_t>&
     first.path.push_back({link, host});
   }
   first.traffic = first.path.front();
-  judgement.faults.push_back(make_fault(Cause::Silent, {0, 0}, {"10.77.16.2"}));
+  judgement.faults.push_back(make_fault(Cause::Silent, {0, 0}, with<"address">("10.77.16.2")));
   return judgement;
 }
 
@@ -63,8 +63,8 @@ void write_large_sample() {
   judgement.links[13].state = LinkState::Miswired;
   judgement.links[15] = {};
   judgement.drained = {.hosts = {7}, .link_ids = {10}};
-  judgement.hosts[16] =
-      judgement.faults.emplace_back(make_fault(Cause::Unreachable, {16}, {kHostile, kHostile}));
+  judgement.hosts[16] = judgement.faults.emplace_back(
+      make_fault(Cause::Unreachable, {16}, with<"failure">(kHostile), with<"fix">(kHostile)));
   judgement.links[2].rate = kHostile;
   write_sample("twenty-five", plan, judgement, {kHostile});
 }

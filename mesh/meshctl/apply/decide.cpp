@@ -7,10 +7,10 @@
 
 #include "mesh/base/error.hpp"
 #include "mesh/health/cabling.hpp"
-#include "mesh/health/causes.hpp"
 #include "mesh/health/wording.hpp"
 #include "mesh/meshctl/apply/guards.hpp"
 #include "mesh/meshctl/apply/settle.hpp"
+#include "mesh/model/fault.hpp"
 
 namespace mesh {
 namespace {
@@ -36,8 +36,8 @@ std::vector<std::string> unusable_hosts_and_ports(const Wording& wording,
   for (std::size_t host = 0; host < answers.size(); ++host) {
     const auto& facts = answers[host].facts;
     if (facts && !facts->plan_problem.empty() && !facts->plan_is_damaged) {
-      problems.push_back(
-          wording.line(make_fault(Cause::PlanUnreadable, {host}, {facts->plan_problem})));
+      problems.push_back(wording.line(
+          make_fault(Cause::PlanUnreadable, {host}, with<"problem">(facts->plan_problem))));
     }
   }
   for (std::size_t i = 0; i < links.size(); ++i) {

@@ -61,7 +61,7 @@ Shortfall shortfall(const Plan& plan, const std::vector<Expectation>& expectatio
     }
   }
   for (const auto& fault : judgement.hosts) {
-    if (!fault || harm_of(*fault) != Harm::Setup || fault->cause == Cause::Pinned) continue;
+    if (!fault || harm_of(*fault) != Harm::Setup || fault->cause == Cause::LinksHeld) continue;
     (with_broken_link.contains(fault->place.host) ? missing.hoped : missing.required)
         .push_back(wording.line(*fault));
   }

@@ -17,7 +17,8 @@ std::string without_spaces(std::string json) {
 TEST(Formats, StatusKeepsItsKeys) {
   const Plan plan = read_topology("links: [[a:1, b:1], [a:2, b:2]]", "t.yaml");
   const Judgement status{
-      .hosts = {std::nullopt, make_fault(Cause::Unreachable, {1}, {"silent", "ask"})},
+      .hosts = {std::nullopt,
+                make_fault(Cause::Unreachable, {1}, with<"failure">("silent"), with<"fix">("ask"))},
       .links = {{.state = LinkState::Up,
                  .rate = "FDR",
                  .mode = Mode::Connected,
@@ -58,8 +59,8 @@ TEST(Formats, ApplyAndDestroyKeepTheirKeys) {
 
 TEST(Formats, DoctorKeepsItsKeys) {
   const Plan plan = read_topology("links: [[a:1, b:1]]", "t.yaml");
-  Fault fault = make_fault(Cause::Unreachable, {0}, {"m", "f"});
-  fault.consequences.push_back(make_fault(Cause::NoIpoib, {0, 0}, {"g"}));
+  Fault fault = make_fault(Cause::Unreachable, {0}, with<"failure">("m"), with<"fix">("f"));
+  fault.consequences.push_back(make_fault(Cause::NoIpoib, {0, 0}, with<"fix">("g")));
   EXPECT_EQ(
       without_spaces(findings_json(plan, {.faults = {fault}})),
       R"({"findings":[{"code":"host-unreachable","severity":"error","host":"a","message":"m",)"

@@ -2,6 +2,7 @@
 #include <gmock/gmock.h>
 
 #include <functional>
+#include <span>
 
 #include "mesh/meshctl/doctor.hpp"
 #include "mesh/os/files.hpp"
@@ -277,11 +278,12 @@ TEST(Doctor, WaitsOnlyForAPortThatHasASubnetManager) {
 }
 
 TEST(Doctor, PrintsTheCauseFirstAndOnceForAllHosts) {
-  Fault stuck = make_fault(Cause::StuckInInit, {0, 0}, {"it\x1b[2J is {stuck}", "start it"});
+  Fault stuck = make_fault(Cause::StuckInInit, {0, 0}, with<"reason">("it\x1b[2J is {stuck}"),
+                           with<"fix">("start it"));
   stuck.consequences = {make_fault(Cause::NoRoute, {.host = 0, .peer = 1})};
   const Judgement judgement{.file = "my mesh.yaml",
-                            .faults = {stuck, make_fault(Cause::NotEnabled, {0}, {"x"}),
-                                       make_fault(Cause::NotEnabled, {1}, {"x"})}};
+                            .faults = {stuck, make_fault(Cause::NotEnabled, {0}, with<"unit">("x")),
+                                       make_fault(Cause::NotEnabled, {1}, with<"unit">("x"))}};
   EXPECT_EQ(
       findings_text(plan_of(kTriangle), judgement),
       "error: a: a:1 is stuck in Initializing: it\\x1b[2J is {stuck} [no-sm]\n"
@@ -291,11 +293,25 @@ TEST(Doctor, PrintsTheCauseFirstAndOnceForAllHosts) {
       "Found 1 error and 2 warnings.\n");
 }
 
+TEST(Doctor, AFaultTakesJustTheDetailsThatItsWordsName) {
+  EXPECT_TRUE(calls_for(Cause::NoPlan, {}));
+  EXPECT_TRUE(calls_for(Cause::PortDisabled, {"number", "device"}));
+  EXPECT_FALSE(calls_for(Cause::PortDisabled, {"device"}));
+  EXPECT_FALSE(calls_for(Cause::PortDisabled, {"device", "numbre"}));
+  EXPECT_FALSE(calls_for(Cause::PortDisabled, {"device", "number", "mtu"}));
+  EXPECT_FALSE(calls_for(Cause::PortDisabled, {"device", "number", "end"}));
+}
+
 TEST(Doctor, EachCauseCanBeWordedAndItsCodeIsInTheManual) {
   const Plan plan = plan_of(kTriangle);
   const std::string manual = read_file(SOURCE_DIR "/docs/troubleshooting.md").value();
-  for (const Meaning& meaning : meanings()) {
-    const Fault fault = make_fault(meaning.cause, {0, 0, 1}, Details(5, "x"));
+  for (const Meaning& meaning : causes::kMeanings) {
+    Fault fault{.cause = meaning.cause, .place = {0, 0, 1}};
+    const std::string words = fmt::format(" {} {} ", meaning.what, meaning.fix);
+    const auto parts = split(words, "{");
+    for (const std::string_view part : std::span(parts).subspan(1)) {
+      fault.details.emplace(part.substr(0, part.find('}')), "x");
+    }
     EXPECT_THAT(Wording{plan}.sentence(fault), testing::Not(testing::HasSubstr("{")));
     EXPECT_NE(manual.find(fmt::format("\n| `{}`", meaning.code)), std::string::npos)
         << meaning.code;
