@@ -1,15 +1,18 @@
-// Faults of one cable below IP: its ports, where it leads, its losses and its subnet manager.
+// Faults of one cable below IP: its ports, where it leads, its errors and its losses.
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
-#include "mesh/health/advice.hpp"
+#include <array>
+
 #include "mesh/health/inquiry.hpp"
+#include "mesh/media/advice.hpp"
 
 namespace mesh::health {
 namespace {
 
 using enum Cause;
 
-bool faces_switch(const End& end) { return end.port.far && end.port.far->is_switch; }
+constexpr int kManyFlaps = 3;
 
 bool check_port(Inquiry& inquiry, const End& end) {
   const Port& port = end.port;
@@ -17,34 +20,7 @@ bool check_port(Inquiry& inquiry, const End& end) {
     inquiry.report(PortReplaced, end.place, with<"port">(to_string(port.id())));
     return true;
   }
-  if (!port.infiniband || !end.evidence() || end.evidence()->has_umad) return false;
-  inquiry.report(NoUmad, end.place,
-                 with<"fix">(how_to_load(*end.host.evidence,
-                                         port.interface ? "ib_umad" : "ib_umad ib_ipoib")));
-  return true;
-}
-
-bool check_disabled(Inquiry& inquiry, const End& end) {
-  if (!end.port.infiniband || !end.evidence() || !end.evidence()->disabled) return false;
-  Fault& fault = inquiry.report(PortDisabled, end.place, with<"device">(end.port.device),
-                                with<"number">(end.port.number));
-  if (!end.link) fault.severity = Severity::Info;
-  return true;
-}
-
-// With no file to say where it should lead, and so nothing that has looked for its interface.
-bool check_unplanned(Inquiry& inquiry, const End& end) {
-  if (!end.port.interface && end.host.evidence) {
-    inquiry.report(NoIpoib, end.place, with<"fix">(how_to_load(*end.host.evidence, "ib_ipoib")));
-  }
-  if (end.port.state == PortState::Down) {
-    inquiry.report(UnusedPort, end.place);
-    return true;
-  }
-  if (!faces_switch(end)) return false;
-  Fault& fault = inquiry.report(UnplannedSwitch, end.place);
-  if (end.port.state == PortState::Active) fault.severity = Severity::Info;
-  return true;
+  return checks_for(end).driver(inquiry, end);
 }
 
 // A lossy cable loses management queries too, so what those show of it cannot be believed.
@@ -66,88 +42,58 @@ bool check_loss(Inquiry& inquiry, const Ends& ends) {
   return true;
 }
 
-bool check_sm_holder(Inquiry& inquiry, const End& end) {
-  if (!end.evidence() || end.external_sm()) return false;
-  const auto& holder = end.evidence()->sm_holder;
-  const bool is_ours = holder ? holder->program == "mesh-sm" : end.port.mesh_sm.has_value();
-  if (is_ours || (!holder && !end.evidence()->is_sm)) return false;
-  const std::string who = !holder ? "a process that cannot be seen from here"
-                                  : fmt::format("{} (process {}{})", holder->program, holder->pid,
-                                                holder->unit.empty() ? "" : ", " + holder->unit);
-  inquiry.report(
-      SmPortHeld, end.place, with<"holder">(who),
-      with<"fix">(how_to_stop_sm(*end.host.evidence, holder.value_or(SmHolder{}), inquiry.apply)));
+bool check_flaps(Inquiry& inquiry, const End& end) {
+  if (!end.report() || end.report()->flaps < kManyFlaps) return false;
+  inquiry.report(Flaps, end.place, with<"count">(end.report()->flaps));
   return true;
 }
 
-std::string how_to_get_sm(const Inquiry& inquiry, const End& end) {
-  if (end.external_sm()) {
-    return "start this cable's external subnet manager, or drop `sm: external`";
+void check_counters(Inquiry& inquiry, const End& end) {
+  // With the width of each, at which it sticks.
+  constexpr std::array<std::pair<const char*, int>, 8> kBits{{{"rx_crc_errors", 63},
+                                                              {"rx_errors", 63},
+                                                              {"tx_errors", 63},
+                                                              {"symbol_error", 16},
+                                                              {"link_error_recovery", 8},
+                                                              {"link_downed", 8},
+                                                              {"port_rcv_errors", 16},
+                                                              {"local_link_integrity_errors", 4}}};
+  if (!end.evidence()) return;
+  const PortEvidence& port = *end.evidence();
+  std::vector<std::string> signs;
+  for (const auto& [name, width] : kBits) {
+    if (!port.errors_before.contains(name) || !port.errors_after.contains(name)) continue;
+    const std::uint64_t before = port.errors_before.at(name);
+    const std::uint64_t after = port.errors_after.at(name);
+    if (after > before) {
+      signs.push_back(fmt::format("{} grew by {}", name, after - before));
+    } else if (after == (std::uint64_t{1} << width) - 1) {
+      signs.push_back(fmt::format("{} is stuck at its maximum", name));
+    }
   }
-  const std::string unit = "mesh-sm@" + to_string(end.port.guid);
-  if (end.port.mesh_sm) return fmt::format("read `journalctl -u {}` at both ends", unit);
-  if (end.applied) {
-    return fmt::format("run `systemctl start {}` there, or `{}`", unit, inquiry.apply);
-  }
-  if (end.link) return fmt::format("run `{}`", inquiry.apply);
-  return "run `meshctl discover HOST... > topology.yaml`, then `meshctl apply topology.yaml`";
-}
-
-bool check_master(Inquiry& inquiry, const End& end) {
-  const Port& port = end.port;
-  const std::string fix = how_to_get_sm(inquiry, end);
-  const bool sees_no_master = port.near && port.far && !faces_switch(end) &&
-                              !port.near->has_master && !port.far->has_master;
-  if (port.state != PortState::Active) {
-    inquiry.report(
-        StuckInInit, end.place,
-        with<"reason">(port.mesh_sm ? port.mesh_sm->reason
-                                    : "the cable is good, but no subnet manager has set it up"),
-        with<"fix">(fix));
-  } else if (sees_no_master && !port.near->sm_is_mute && !port.far->sm_is_mute) {
-    inquiry.report(NoMaster, end.place, with<"fix">(fix));
-  } else if (end.evidence() && !end.evidence()->sa_problem.empty()) {
-    inquiry.report(SaFails, end.place, with<"problem">(end.evidence()->sa_problem),
-                   with<"fix">(fix));
-  } else if (sees_no_master) {
-    inquiry.report(MasterUnknown, end.place, with<"fix">(fix));
-  } else {
-    return false;
-  }
-  return true;
-}
-
-// The other end's serves the cable meanwhile.
-bool check_own_sm(Inquiry& inquiry, const End& end) {
-  if (!end.applied || end.external_sm() || end.port.mesh_sm) return false;
-  inquiry.report(SmStopped, end.place, with<"fix">(how_to_get_sm(inquiry, end)));
-  return true;
+  if (signs.empty()) return;
+  inquiry.report(LinkErrors, end.place, with<"signs">(fmt::format("{}", fmt::join(signs, ", "))),
+                 with<"more">(how_to_see_errors(end.port)));
 }
 
 }  // namespace
 
 bool check_cable(Inquiry& inquiry, const Ends& ends, const std::optional<Fault>& wiring) {
-  if (at_each_end(inquiry, ends, check_port) || at_first_end(inquiry, ends, check_disabled)) {
-    return false;
-  }
-  if (!ends.front().link && check_unplanned(inquiry, ends.front())) return false;
+  const MediumChecks& medium = checks_for(ends.front());
+  if (at_each_end(inquiry, ends, check_port) || !medium.ports_work(inquiry, ends)) return false;
   if (wiring && wiring->cause != Mute) {
     inquiry.report(*wiring);
     return false;
   }
-  check_quality(inquiry, ends);
+  medium.quality(inquiry, ends);
+  at_first_end(inquiry, ends, check_flaps);
+  for (const End& end : ends) check_counters(inquiry, end);
   if (check_loss(inquiry, ends)) return false;
   if (wiring && std::ranges::none_of(ends, &End::hears_far_end)) {
     inquiry.report(*wiring);
     return false;
   }
-  if (ends.front().port.ethernet) return true;
-  const bool is_held = at_each_end(inquiry, ends, check_sm_holder);
-  const auto is_active = [](const End& end) { return end.port.state == PortState::Active; };
-  const bool may_carry = std::ranges::all_of(ends, is_active);
-  if ((is_held && may_carry) || at_first_end(inquiry, ends, check_master)) return may_carry;
-  at_each_end(inquiry, ends, check_own_sm);
-  return true;
+  return medium.may_carry_ip(inquiry, ends);
 }
 
 }  // namespace mesh::health

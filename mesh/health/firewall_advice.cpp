@@ -7,7 +7,7 @@
 #include <optional>
 
 #include "mesh/base/text.hpp"
-#include "mesh/health/advice.hpp"
+#include "mesh/media/advice.hpp"
 #include "mesh/routing/routes.hpp"
 
 namespace mesh::health {
@@ -71,7 +71,7 @@ Passage passage_through(const Inquiry& inquiry, std::size_t host) {
 
 std::string how_to_admit(const Evidence& host, const Passage& passage) {
   if (auto fix = front_end_fix(host.firewall, passage)) return *fix;
-  if (is(host, "proxmox")) {
+  if (is_like(host, "proxmox")) {
     return "add these under [RULES] in the node's host.fw, one to a line: " +
            joined(for_each_network(passage, "IN ACCEPT -source {}"));
   }

@@ -6,8 +6,8 @@
 #include <set>
 
 #include "mesh/base/text.hpp"
-#include "mesh/health/advice.hpp"
 #include "mesh/health/inquiry.hpp"
+#include "mesh/media/advice.hpp"
 #include "mesh/media/ports.hpp"
 #include "mesh/takeover/obstacles.hpp"
 
@@ -51,10 +51,6 @@ Fault& report_no_driver(const Patient& host, const Card& card) {
   return host.report(NoInfinibandDriver, address, with<"driver">(card.driver), with<"fix">(fix));
 }
 
-bool is_in_mesh(const HostFacts& host, const Port& port) {
-  return host.plan && has_port(*host.plan, port.id());
-}
-
 void check_slot(const Patient& host, const Card& card) {
   // The functions of a card share its slot.
   if (!card.address.ends_with(".0") || card.lanes == 0 || card.gigatransfers == 0) return;
@@ -65,7 +61,7 @@ void check_slot(const Patient& host, const Card& card) {
   for (const Port& port : host.facts.ports) {
     if (port.pci_address.starts_with(card.address.substr(0, card.address.size() - 1))) {
       fastest = std::max(fastest, payload_gigabits(port));
-      in_use |= (port.infiniband || is_in_mesh(host.facts, port)) && port.state != PortState::Down;
+      in_use |= may_serve_mesh(port, host.facts) && port.state != PortState::Down;
     }
   }
   const bool enough = fastest > 0 && ceiling >= fastest;
@@ -119,27 +115,20 @@ void check_verbs(const Patient& host, const Ends& ends) {
   }
 }
 
-// What only another subnet manager can serve.
-void check_sm_limits(const Patient& host, const End& end) {
-  if (!end.wants_own_sm()) return;
-  if (const Card* card = end.card(); card && card->virtual_functions > 0) {
-    host.report(VirtualFunctions, with<"card">(card->address),
-                with<"sm">(card->family == "mlx4" ? "OpenSM" : "the vendor's subnet manager"));
+std::string how_to_disarm(const OtherManager& manager, const std::string& apply) {
+  const std::string or_take_over = ", or run `" + apply + " --take-over`";
+  if (manager.name == "wicked") return "set STARTMODE=off in that file";
+  if (manager.name == "ifupdown") return "remove that stanza and its `auto`" + or_take_over;
+  if (manager.name == "NetworkManager") {
+    return fmt::format(
+        "put `unmanaged-devices=interface-name:{}` under [keyfile] in "
+        "/etc/NetworkManager/conf.d/{}",
+        manager.interface, or_take_over);
   }
-  if (end.evidence() && end.evidence()->forbids_sm) host.inquiry.report(SmForbidden, end.place);
-}
-
-void check_prefixes(const Patient& host, const Ends& ends) {
-  std::map<sm::SubnetPrefix, std::set<std::size_t>> peers;
-  for (std::size_t unknown = 0; const End& end : ends) {
-    if (end.port.state != PortState::Active || (end.port.far && end.port.far->is_switch)) continue;
-    if (!end.port.infiniband || !end.evidence()) continue;
-    peers[end.evidence()->gid_prefix].insert(end.link ? end.link->across_from(host.index)
-                                                      : unknown++);
+  if (manager.file.find("netplan") != std::string::npos) {
+    return "remove its entry from /etc/netplan/" + or_take_over;
   }
-  for (const auto& [prefix, hosts] : peers) {
-    if (hosts.size() > 1) host.report(SharedPrefix, with<"prefix">(to_string(prefix)));
-  }
+  return "keep that file from matching it" + or_take_over;
 }
 
 void check_managers(const Patient& host, const End& end) {
@@ -162,7 +151,7 @@ void check_shared_subnets(const Patient& host) {
   std::vector<const ForeignAddress*> seen;
   for (const ForeignAddress& address : host.evidence.addresses) {
     const auto has_it = [&](const Port& port) {
-      return (port.infiniband || is_in_mesh(host.facts, port)) && port.interface &&
+      return may_serve_mesh(port, host.facts) && port.interface &&
              port.interface->name == address.interface;
     };
     if (std::ranges::none_of(host.facts.ports, has_it)) continue;
@@ -222,12 +211,9 @@ void check_software(Inquiry& inquiry, std::size_t host) {
   const Patient patient{inquiry, host};
   const Ends& ends = inquiry.ends_on[host];
   check_verbs(patient, ends);
-  check_prefixes(patient, ends);
+  check_infiniband_host(inquiry, host);
   check_rdma_names(inquiry, ends);
-  for (const End& end : ends) {
-    check_sm_limits(patient, end);
-    check_managers(patient, end);
-  }
+  for (const End& end : ends) check_managers(patient, end);
 }
 
 void check_addresses(Inquiry& inquiry, std::size_t host, const HostPlan* intended) {

@@ -1,5 +1,7 @@
 #include "mesh/health/inquiry.hpp"
 
+#include "mesh/media/resolve.hpp"
+
 namespace mesh::health {
 namespace {
 
@@ -25,9 +27,8 @@ bool knows_link_by_id(const End& end) {
 
 const PortEvidence* End::evidence() const {
   if (!host.evidence) return nullptr;
-  return first_of(host.evidence->ports, [&](const PortEvidence& each) {
-    if (port.ethernet) return each.ethernet_interface == port.interface->name;
-    return each.device == port.device && each.number == port.number;
+  return first_of(host.evidence->ports, [name = device_port(port)](const PortEvidence& each) {
+    return each.name == name;
   });
 }
 
@@ -41,6 +42,12 @@ const Trial* End::trial() const {
   return first_of(*host.facts->trials, [&](const Trial& each) {
     return each.path == Trial::Path::Cable && each.link_id == link->id;
   });
+}
+
+const MediumChecks& checks_for(const End& end) {
+  return *visit_medium(
+      end.link ? end.link->medium : Medium{}, [](const InfiniBand&) { return &kInfinibandChecks; },
+      [](const Ethernet&) { return &kEthernetChecks; });
 }
 
 Fault& Inquiry::report(const Fault& fault) {

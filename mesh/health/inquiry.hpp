@@ -6,7 +6,7 @@
 #include <string>
 #include <vector>
 
-#include "mesh/health/locate.hpp"
+#include "mesh/media/locate.hpp"
 #include "mesh/model/fault.hpp"
 
 namespace mesh::health {
@@ -20,9 +20,6 @@ struct End {
   std::size_t side = 0;
   std::optional<Wiring> applied;
   bool in_step = false;  // Only then do the link ids in its reports mean what they do here.
-
-  bool external_sm() const { return link && link->external_sm(); }
-  bool wants_own_sm() const { return port.infiniband && !external_sm(); }
 
   // Each of these is null where it is unknown.
   const PortEvidence* evidence() const;
@@ -88,11 +85,23 @@ void check_forwarding(Inquiry& inquiry, std::size_t host);
 bool check_cable(Inquiry& inquiry, const Ends& ends, const std::optional<Fault>& wiring);
 void check_link(Inquiry& inquiry, const Ends& ends);
 
-// quality_faults.cpp
-void check_quality(Inquiry& inquiry, const Ends& ends);
+// What only one medium can get wrong, at each stage. An EndCheck that finds a fault ends the
+// search.
+struct MediumChecks {
+  static bool finds_nothing(Inquiry&, const End&) { return false; }
 
-// ethernet_faults.cpp
-void check_ethernet_speed(Inquiry& inquiry, const Ends& ends);
+  EndCheck driver = finds_nothing;
+  bool (*ports_work)(Inquiry&, const Ends&) = [](Inquiry&, const Ends&) { return true; };
+  void (*quality)(Inquiry&, const Ends&) = nullptr;
+  bool (*may_carry_ip)(Inquiry&, const Ends&) = [](Inquiry&, const Ends&) { return true; };
+  EndCheck set_up = finds_nothing;
+};
+
+// infiniband_faults.cpp and ethernet_faults.cpp
+extern const MediumChecks kInfinibandChecks;
+extern const MediumChecks kEthernetChecks;
+const MediumChecks& checks_for(const End& end);
+void check_infiniband_host(Inquiry& inquiry, std::size_t host);
 void check_rdma_names(Inquiry& inquiry, const Ends& ends_of_host);
 void check_idle_twins(Inquiry& inquiry, const End& end, const Wire& wire);
 

@@ -5,9 +5,11 @@
 #include <map>
 #include <set>
 
-#include "mesh/health/cabling.hpp"
 #include "mesh/health/link_status.hpp"
 #include "mesh/health/wording.hpp"
+#include "mesh/media/cabling.hpp"
+#include "mesh/media/infiniband/subnet.hpp"
+#include "mesh/media/ports.hpp"
 #include "mesh/media/resolve.hpp"
 
 namespace mesh {
@@ -22,7 +24,7 @@ class Hearing {
         plan_(plan),
         answers_(answers),
         found_(locate_links(plan, answers)),
-        missing_on_(answers.size()) {
+        found_on_(answers.size()) {
     for (const HostAnswer& answer : answers) {
       inquiry_.in_step.push_back(answer.facts && answer.facts->plan &&
                                  holds_topology(*answer.facts->plan, plan));
@@ -64,10 +66,7 @@ class Hearing {
 
  private:
   void add(const End& end) {
-    in_use_.insert(&end.port);
-    const bool suits_link =
-        end.link && end.link->is_ethernet() ? end.port.ethernet.has_value() : end.port.infiniband;
-    if (!suits_link) return;
+    if (end.link && !suits(end.port, end.link->medium)) return;
     cables_.back().push_back(end);
     inquiry_.ends_on[end.place.host].push_back(end);
   }
@@ -75,10 +74,9 @@ class Hearing {
   void take_every_port() {
     for (std::size_t host = 0; host < answers_.size(); ++host) {
       if (!answers_[host].facts) continue;
-      for (const Port& port : answers_[host].facts->ports) {
-        if (!port.infiniband || port.virtual_function) continue;
+      for (const Port* port : default_ports(answers_[host].facts->ports)) {
         cables_.emplace_back();
-        add({{.host = host, .port = device_port(port)}, answers_[host], port});
+        add({{.host = host, .port = device_port(*port)}, answers_[host], *port});
       }
     }
   }
@@ -89,60 +87,25 @@ class Hearing {
     for (std::size_t side = 0; side < 2; ++side) {
       const FoundEnd& end = found_[index].ends[side];
       const std::size_t host = link.ends[side].host;
-      if (end.seen) {
-        add({{host, index},
-             answers_[host],
-             *end.seen,
-             &link,
-             side,
-             end.applied,
-             inquiry_.holds_the_plan(host)});
-        if (end.fault) inquiry_.report(*end.fault);
-      } else if (end.fault) {
-        missing_on_[host].push_back(&end);
-      }
+      found_on_[host].push_back(&end);
+      if (!end.seen) continue;
+      add({{host, index},
+           answers_[host],
+           *end.seen,
+           &link,
+           side,
+           end.applied,
+           inquiry_.holds_the_plan(host)});
+      if (end.fault) inquiry_.report(*end.fault);
     }
   }
 
-  bool is_wanted(const Medium& medium, const std::vector<const FoundEnd*>& ends) const {
-    return std::ranges::any_of(ends, [&](const FoundEnd* end) {
-      return plan_.links[*end->fault->place.link].medium.index() == medium.index();
-    });
-  }
-
-  bool has_only_ethernet(std::size_t host) const {
-    return !plan_.links.empty() && std::ranges::all_of(plan_.links, [&](const Link& link) {
-      return link.is_ethernet() || !link.touches(host);
-    });
-  }
-
-  // A port that is not there is explained by a card, by a spare InfiniBand port, which is new or
-  // was meant, or else by a port in the other mode.
   void check_hardware(std::size_t host) {
-    const HostAnswer& answer = answers_[host];
-    const auto& missing = missing_on_[host];
-    if (answer.evidence) check_cards(inquiry_, host, !plan_.links.empty() && missing.empty());
-    const auto is_spare = [&](const Port& port) {
-      return !in_use_.contains(&port) && !port.virtual_function;
-    };
-    const auto& ports = answer.facts->ports;
-    const auto newcomer = std::ranges::find_if(
-        ports, [&](const Port& port) { return port.infiniband && is_spare(port); });
-    for (const Port& port : ports) {
-      if (!is_spare(port) || !card_of(port, answer)) continue;
-      if (port.infiniband ? !is_wanted(Ethernet{}, missing) : has_only_ethernet(host)) continue;
-      Fault fault = wrong_medium_fault({.host = host, .port = device_port(port)}, port, answer);
-      if (!port.infiniband && (!is_wanted(InfiniBand{}, missing) || newcomer != ports.end())) {
-        fault.severity = Severity::Info;
-      }
+    const bool has_all =
+        !plan_.links.empty() && std::ranges::none_of(found_on_[host], &FoundEnd::is_missing);
+    if (answers_[host].evidence) check_cards(inquiry_, host, has_all);
+    for (const Fault& fault : explain_missing_ports(plan_, host, answers_[host], found_on_[host])) {
       inquiry_.report(fault);
-    }
-    for (const FoundEnd* end : missing) {
-      const bool was_known = end->fault->cause == Cause::NoSuchPort && (end->id || end->applied);
-      inquiry_.report(was_known && newcomer != ports.end()
-                          ? make_fault(Cause::PortGone, end->fault->place,
-                                       with<"spare">(device_port(*newcomer)))
-                          : *end->fault);
     }
   }
 
@@ -194,20 +157,8 @@ class Hearing {
   const HostAnswers& answers_;
   const std::vector<FoundLink> found_;
   std::vector<Ends> cables_;  // One for each link or, with no file, for each port.
-  std::vector<std::vector<const FoundEnd*>> missing_on_;  // By host.
-  std::set<const Port*> in_use_;
+  std::vector<std::vector<const FoundEnd*>> found_on_;  // By host.
 };
-
-// Two machines may share one MAC address, as on the USB link to their BMCs, but not all.
-std::string mark_of_machine(const std::vector<Port>& ports) {
-  const auto numbered = numbered_ports(ports);
-  if (!numbered.empty()) return to_string(numbered.front()->id());
-  std::string mark;
-  for (const Port& port : ports) {
-    if (port.ethernet) mark += to_string(port.ethernet->mac);
-  }
-  return mark;
-}
 
 bool knows_itself_as(const HostFacts& facts, const Host& host) {
   return (facts.plan ? facts.plan->mesh.hosts[facts.plan->self].name : facts.host_name) ==
@@ -234,13 +185,7 @@ Judgement judge(const Plan& plan, const HostAnswers& answers, const std::string&
 }
 
 bool is_coming_up(const HostAnswers& answers) {
-  const auto may_change = [](const Port& port) {
-    if (!port.infiniband || port.state == PortState::Down) return false;
-    if (!port.near || !port.far || port.far->is_switch) return port.state != PortState::Active;
-    const bool is_done =
-        port.state == PortState::Active && (port.near->has_master || port.far->has_master);
-    return !is_done && (port.near->has_sm || port.far->has_sm);
-  };
+  const auto may_change = [](const Port& port) { return is_coming_up(port); };
   return std::ranges::any_of(answers, [&](const HostAnswer& answer) {
     return answer.facts && std::ranges::any_of(answer.facts->ports, may_change);
   });
@@ -251,7 +196,7 @@ std::vector<Fault> find_twins(const Plan& plan, const HostAnswers& answers) {
   std::map<std::string, std::size_t> owners;
   for (std::size_t host = 0; host < answers.size(); ++host) {
     const auto& facts = answers[host].facts;
-    const std::string mark = facts ? health::mark_of_machine(facts->ports) : "";
+    const std::string mark = facts ? mark_of_machine(facts->ports) : "";
     if (mark.empty()) continue;
     const auto [owner, is_new] = owners.emplace(mark, host);
     if (is_new) continue;

@@ -11,7 +11,7 @@ using enum Cause;
 // In the order of the file, the stored plan and the far end.
 template <typename Value>
 std::optional<Value> wanted(const End& end, const End& far, std::optional<Value> in_file,
-                            auto Wiring::* in_plan, Value PortInterface::* in_use) {
+                            auto Wiring::* in_plan, auto PortInterface::* in_use) {
   if (in_file) return in_file;
   if (end.applied) return *end.applied.*in_plan;
   if (far.applied || end.side > far.side || !end.port.interface->carrier ||
@@ -23,14 +23,14 @@ std::optional<Value> wanted(const End& end, const End& far, std::optional<Value>
 
 bool check_mode(Inquiry& inquiry, const End& end, const End& far) {
   const PortInterface& interface = *end.port.interface;
-  if (!end.port.infiniband) return false;
+  if (!interface.mode) return false;
   const auto mode = wanted(end, far, end.link->mode(), &Wiring::mode, &PortInterface::mode);
   if (!mode || mode == interface.mode) return false;
   const auto name = with<"interface">(interface.name);
   if (mode == Mode::Connected && !interface.can_connect) {
     inquiry.report(NoConnectedMode, end.place, name);
   } else {
-    inquiry.report(WrongMode, end.place, name, with<"mode">(to_string(interface.mode)),
+    inquiry.report(WrongMode, end.place, name, with<"mode">(to_string(*interface.mode)),
                    with<"wanted">(to_string(*mode)));
   }
   return true;
@@ -64,12 +64,6 @@ bool check_applied(Inquiry& inquiry, const End& end) {
   return !end.applied;
 }
 
-bool check_set_up(Inquiry& inquiry, const End& end) {
-  const bool is_down = end.port.ethernet && !end.port.ethernet->up;
-  if (is_down) inquiry.report(SetDown, end.place, with<"interface">(end.port.interface->name));
-  return is_down;
-}
-
 bool check_carrier(Inquiry& inquiry, const End& end) {
   const PortInterface& interface = *end.port.interface;
   if (!interface.carrier) inquiry.report(NoCarrier, end.place, with<"interface">(interface.name));
@@ -90,10 +84,9 @@ bool check_large_packets(Inquiry& inquiry, const End& end) {
                     "look for a filter on its interfaces, and replace the cable; or give link "
                     "{} a lower `mtu`, and run `{}`",
                     end.link->id, inquiry.apply)
-              : fmt::format(
-                    "on {}, set {}MTU {}", far.name,
-                    end.port.infiniband ? to_string(interface.mode) + " mode and then " : "",
-                    interface.mtu)));
+              : fmt::format("on {}, set {}MTU {}", far.name,
+                            interface.mode ? to_string(*interface.mode) + " mode and then " : "",
+                            interface.mtu)));
   return true;
 }
 
@@ -136,7 +129,8 @@ bool filters_all_but_arp(const Ends& ends) {
 
 void check_link(Inquiry& inquiry, const Ends& ends) {
   const bool is_set_wrong = check_settings(inquiry, ends);
-  if (at_each_end(inquiry, ends, check_applied) || at_each_end(inquiry, ends, check_set_up) ||
+  if (at_each_end(inquiry, ends, check_applied) ||
+      at_each_end(inquiry, ends, checks_for(ends.front()).set_up) ||
       at_first_end(inquiry, ends, check_carrier)) {
     return;
   }

@@ -1,5 +1,7 @@
 #include "mesh/health/link_status.hpp"
 
+#include "mesh/media/infiniband/subnet.hpp"
+#include "mesh/media/ports.hpp"
 #include "mesh/media/resolve.hpp"
 #include "mesh/model/graph.hpp"
 
@@ -111,12 +113,10 @@ void add_details(LinkStatus& status, const End& end) {
   const Port& port = end.port;
   if (port.state == PortState::Down || !port.interface) return;
   status.rate = port.rate;
-  if (port.infiniband) status.mode = port.interface->mode;
+  status.mode = port.interface->mode;
   status.mtu = port.interface->mtu;
-  if (port.near ? port.near->has_master : port.mesh_sm && port.mesh_sm->role == "master") {
-    status.master = end.place.host;
-  } else if (port.far && port.far->has_master) {
-    status.master = end.link->across_from(end.place.host);
+  if (const auto is_near = master_is_near(port)) {
+    status.master = *is_near ? end.place.host : end.link->across_from(end.place.host);
   }
 }
 
@@ -126,8 +126,8 @@ LinkStatus describe_link(const Inquiry& inquiry, const Paths& paths, std::size_t
                          const Ends& ends) {
   LinkStatus status{.traffic = traffic_of(inquiry.plan, link, ends)};
   status.has_rdma =
-      !inquiry.plan.links[link].is_ethernet() ||
-      std::ranges::any_of(ends, [](const End& end) { return !end.port.device.empty(); });
+      has_rdma(inquiry.plan.links[link], nullptr) ||
+      std::ranges::any_of(ends, [](const End& end) { return has_rdma(*end.link, &end.port); });
   for (const Fault& fault : inquiry.faults) {
     if (fault.place.link != link) continue;
     status.has_old_numbers |= fault.cause == Cause::OldNumbers;

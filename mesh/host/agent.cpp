@@ -12,20 +12,11 @@
 #include "mesh/host/rerouting.hpp"
 #include "mesh/host/survey.hpp"
 #include "mesh/host/uses.hpp"
+#include "mesh/media/infiniband/subnet.hpp"
 #include "mesh/media/ports.hpp"
 #include "mesh/os/journal.hpp"
 
 namespace mesh {
-namespace {
-
-bool active_links_have_masters(const std::vector<Port>& ports) {
-  return std::ranges::all_of(ports, [](const Port& port) {
-    if (!port.mesh_sm || port.state != PortState::Active) return true;
-    return (port.near && port.near->has_master) || (port.far && port.far->has_master);
-  });
-}
-
-}  // namespace
 
 Agent::~Agent() {
   try {
@@ -86,7 +77,8 @@ reply::Done Agent::serve(const request::Commit& request) {
       .take_over = request.take_over,
       .dry_run = request.dry_run,
       .look_around = [&] { return platform_->surroundings(has_ethernet(request.plan.mesh)); },
-      .links_have_masters = [&] { return active_links_have_masters(platform_->ports(false)); }};
+      .links_have_masters =
+          [&] { return std::ranges::none_of(platform_->ports(false), awaits_master); }};
   return {commit_plan(system_, request.plan, options)};
 }
 

@@ -44,7 +44,8 @@ EthernetListener::EthernetListener(const request::Listen& request, std::string_v
 void EthernetListener::tell(std::vector<Port>& ports) {
   roll_call_->tell(ports);
   for (Port& port : ports) {
-    if (port.ethernet && duties_.contains(port.id())) port.ethernet->duty = duties_.at(port.id());
+    if (port.ethernet() && duties_.contains(port.id()))
+      port.ethernet()->duty = duties_.at(port.id());
   }
 }
 
@@ -62,8 +63,8 @@ std::vector<const Port*> ports_asked_for(const request::Listen& request,
   }
   std::vector<const Port*> asked;
   for (const Port& port : ports) {
-    if (port.ethernet && (named.contains(&port) || (plan && has_port(*plan, port.id())) ||
-                          (request.every_port && !port.virtual_function))) {
+    if (port.ethernet() && (named.contains(&port) || (plan && has_port(*plan, port.id())) ||
+                            (request.every_port && !port.virtual_function))) {
       asked.push_back(&port);
     }
   }

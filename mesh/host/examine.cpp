@@ -11,6 +11,7 @@
 #include "mesh/host/installation.hpp"
 #include "mesh/host/machine.hpp"
 #include "mesh/host/surroundings.hpp"
+#include "mesh/media/infiniband/subnet.hpp"
 #include "mesh/media/ports.hpp"
 #include "mesh/os/child.hpp"
 #include "mesh/os/files.hpp"
@@ -22,8 +23,6 @@ namespace fs = std::filesystem;
 using namespace std::chrono_literals;
 
 constexpr auto kCountingTime = 1s;
-constexpr auto kSaTime = 6s;
-constexpr int kSaIsAtFault = 1;
 
 void add_surroundings(Evidence& evidence, const std::vector<Port>& ports) {
   const Surroundings found = read_surroundings();
@@ -70,18 +69,6 @@ bool memlock_is_limited() {
   return run_command(command) != std::vector<std::string>{"unlimited"};
 }
 
-// Empty if the subnet administrator gives a path across the cable.
-std::string ask_sa(const Port& port) {
-  const sm::Guid far = port.far && !port.far->is_switch ? port.far->guid : port.guid;
-  const fs::path program = fs::read_symlink("/proc/self/exe").parent_path() / IBMESH_SA_CHECK;
-  Child child{{program.lexically_normal(), to_string(port.guid), to_string(far)}};
-  const auto verdict = child.read_line(deadline_in(kSaTime));
-  const int status = child.finish();
-  if (status == 0) return {};
-  if (status == kSaIsAtFault && verdict) return *verdict;
-  throw std::runtime_error(verdict.value_or(fmt::format("sa-check ended with status {}", status)));
-}
-
 // What works now only because it was started, or stopped, by hand.
 void add_next_boot(Evidence& evidence, const HostPlan& plan) {
   Installation present = read_installation(this_system(), sm_ports_of(plan));
@@ -101,11 +88,9 @@ void add_what_needs_root(Evidence& evidence, const HostFacts& facts, const auto&
   evidence.firewall = read_firewall();
   for (std::size_t i = 0; i < facts.ports.size(); ++i) {
     const Port& port = facts.ports[i];
-    if (!port.infiniband || port.state != PortState::Active || !evidence.ports[i].has_umad) {
-      continue;
-    }
+    if (!evidence.ports[i].has_umad) continue;
     attempt("the subnet administrator of " + to_string(port.guid),
-            [&] { evidence.ports[i].sa_problem = ask_sa(port); });
+            [&] { evidence.ports[i].sa_problem = ask_administrator(port); });
   }
   if (facts.plan) attempt("the next boot", [&] { add_next_boot(evidence, *facts.plan); });
 }

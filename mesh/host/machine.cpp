@@ -8,6 +8,7 @@
 #include "mesh/base/text.hpp"
 #include "mesh/media/infiniband/ports.hpp"
 #include "mesh/media/ports.hpp"
+#include "mesh/media/resolve.hpp"
 #include "mesh/os/files.hpp"
 #include "mesh/takeover/ifupdown.hpp"
 
@@ -125,8 +126,7 @@ PortEvidence read_port(const fs::path& root, const Port& port) {
   const fs::path folder = port_folder(port, root / "sys");
   const auto prefix =
       sm::parse_subnet_prefix(read_attribute(folder / "gids/0").substr(0, kHalfGid));
-  return {.device = port.device,
-          .number = port.number,
+  return {.name = device_port(port),
           .disabled = read_attribute(folder / "phys_state").starts_with("3:"),
           .has_umad = has_node(root / "sys/class/infiniband_mad", "umad", port),
           .has_uverbs = has_node(root / "sys/class/infiniband_verbs", "uverbs", port),
@@ -135,8 +135,7 @@ PortEvidence read_port(const fs::path& root, const Port& port) {
           .forwards = port.interface && read_count(root / "proc/sys/net/ipv4/conf" /
                                                    port.interface->name / "forwarding") != 0,
           .gid_prefix = prefix.value_or(sm::SubnetPrefix{}),
-          .errors_before = read_error_counters(port, root / "sys"),
-          .ethernet_interface = port.ethernet ? port.interface->name : ""};
+          .errors_before = read_error_counters(port, root / "sys")};
 }
 
 std::vector<std::string> read_distribution(const fs::path& root) {

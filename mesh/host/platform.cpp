@@ -14,23 +14,13 @@
 #include "mesh/host/surroundings.hpp"
 #include "mesh/media/ethernet/duties.hpp"
 #include "mesh/media/ethernet/ports.hpp"
-#include "mesh/media/infiniband/firmware.hpp"
 #include "mesh/media/infiniband/ports.hpp"
+#include "mesh/media/infiniband/subnet.hpp"
 #include "mesh/media/modules.hpp"
-#include "mesh/os/files.hpp"
 #include "sm/os/descriptor.hpp"
 
 namespace mesh {
 namespace {
-
-// systemd removes each daemon's folder under /run when it ends, so a report is a sign of life.
-std::optional<SmReport> read_sm_report(sm::Guid guid) {
-  const auto text = read_file(std::filesystem::path(paths::kSmRun) / to_string(guid) / "status");
-  if (!text) return std::nullopt;
-  return SmReport{.role = std::string(value_of(*text, "role")),
-                  .reason = std::string(value_of(*text, "reason")),
-                  .failovers = parse_number<int>(value_of(*text, "failovers")).value_or(0)};
-}
 
 class LinuxPlatform : public Platform {
  public:
@@ -60,11 +50,7 @@ class LinuxPlatform : public Platform {
 
   std::vector<Port> ports(bool with_ethernet) override {
     std::vector<Port> ports = read_ports();
-    for (Port& port : ports) {
-      if (!port.infiniband || port.virtual_function) continue;
-      port.mesh_sm = read_sm_report(port.guid);
-      if (::geteuid() == 0) ask_firmware(port);
-    }
+    for (Port& port : ports) ask_subnet(port);
     if (with_ethernet) add_ethernet_ports(ports);
     return ports;
   }

@@ -71,7 +71,7 @@ bool may_have_infiniband() {
   const auto is_infiniband = [](const std::filesystem::path& function) {
     return read_attribute(function / "class").starts_with("0x0207");
   };
-  return std::ranges::any_of(read_ports(), &Port::infiniband) ||
+  return std::ranges::any_of(read_ports(), [](const Port& port) { return port.infiniband(); }) ||
          (is_loaded("mlx4_core") && !is_loaded("mlx4_ib")) ||
          std::ranges::any_of(list_folder("/sys/bus/pci/devices"), is_infiniband);
 }

@@ -4,6 +4,7 @@
 #include <array>
 #include <cstdlib>
 
+#include "mesh/base/text.hpp"
 #include "mesh/media/ethernet/ports.hpp"
 #include "mesh/media/infiniband/ports.hpp"
 
@@ -15,8 +16,37 @@ std::vector<Port> read_all_ports() {
   return ports;
 }
 
+bool suits(const Port& port, const Medium& medium) {
+  return visit_medium(
+      medium, [&](const InfiniBand&) { return port.infiniband() != nullptr; },
+      [&](const Ethernet&) { return port.ethernet() != nullptr; });
+}
+
+bool may_serve_mesh(const Port& port, const HostFacts& host) {
+  return port.infiniband() || (host.plan && has_port(*host.plan, port.id()));
+}
+
+bool has_rdma(const Link& link, const Port* port) {
+  return port ? !port->device.empty() : link.infiniband() != nullptr;
+}
+
+bool may_come_and_go(const Link& link) { return link.is_ethernet(); }
+
+std::string count_ports(const std::vector<Port>& ports) {
+  const auto count = [&](const Medium& medium) {
+    return std::ranges::count_if(ports, [&](const Port& port) { return suits(port, medium); });
+  };
+  const std::string infiniband = count_of(count(InfiniBand{}), "InfiniBand port");
+  if (count(Ethernet{}) == 0) return " and " + infiniband;
+  return (count(InfiniBand{}) == 0 ? "" : ", " + infiniband) + " and " +
+         count_of(count(Ethernet{}), "Ethernet port");
+}
+
 ErrorCounters read_error_counters(const Port& port, const std::filesystem::path& sysfs) {
-  return port.ethernet ? read_ethernet_errors(port, sysfs) : read_infiniband_errors(port, sysfs);
+  return visit_medium(
+      port.medium, [](const EthernetMode&) { return ErrorCounters{}; },
+      [&](const InfinibandFacts&) { return read_infiniband_errors(port, sysfs); },
+      [&](const EthernetFacts&) { return read_ethernet_errors(port, sysfs); });
 }
 
 double gigabits_of(const Port& port) {
@@ -25,7 +55,7 @@ double gigabits_of(const Port& port) {
 
 // Up to QDR and PCIe 2, ten bits carry eight.
 double payload_gigabits(const Port& port) {
-  if (port.ethernet) return gigabits_of(port);
+  if (port.ethernet()) return gigabits_of(port);
   const bool old_code =
       std::ranges::any_of(std::array{"SDR)", "DDR)", "QDR)", "X)"},
                           [&](const char* end) { return port.rate.ends_with(end); });

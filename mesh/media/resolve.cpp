@@ -34,8 +34,8 @@ const Port* resolve(sm::Guid guid, const std::vector<Port>& ports) {
 // `ip link` shows the address in use, which a bond or a manager may have changed.
 const Port* resolve(MacAddress mac, const std::vector<Port>& ports) {
   if (const Port* permanent = find_port(ports, mac)) return permanent;
-  return first_port(ports,
-                    [&](const Port& port) { return port.ethernet && port.ethernet->mac == mac; });
+  return first_port(
+      ports, [&](const Port& port) { return port.ethernet() && port.ethernet()->mac == mac; });
 }
 
 const Port* resolve(const NamedPort& named, const std::vector<Port>& ports) {
@@ -58,7 +58,7 @@ std::vector<const Port*> numbered_ports(const std::vector<Port>& ports) {
   std::vector<const Port*> numbered;
   for (const Port& port : ports) {
     const bool card_counts = std::ranges::any_of(ports, [&](const Port& other) {
-      return other.infiniband && !other.virtual_function && card_of(other) == card_of(port);
+      return other.infiniband() && !other.virtual_function && card_of(other) == card_of(port);
     });
     if (card_counts && !port.virtual_function) numbered.push_back(&port);
   }
@@ -77,13 +77,13 @@ const Port* find_port(const std::vector<Port>& ports, const PortId& id) {
 }
 
 std::string device_port(const Port& port) {
-  return port.ethernet ? port.interface->name : fmt::format("{}/{}", port.device, port.number);
+  return port.ethernet() ? port.interface->name : fmt::format("{}/{}", port.device, port.number);
 }
 
 std::string list_ethernet_ports(const std::vector<Port>& ports) {
   std::string list;
   for (const Port& port : ports) {
-    if (port.ethernet) list += (list.empty() ? "" : ", ") + port.interface->name;
+    if (port.ethernet()) list += (list.empty() ? "" : ", ") + port.interface->name;
   }
   return list;
 }
@@ -93,9 +93,28 @@ std::string list_ports(const std::vector<Port>& ports) {
   for (int n = 0; const Port* port : numbered_ports(ports)) {
     if (n++ > 0) list += ", ";
     list += fmt::format("{} ({}{})", n, device_port(*port),
-                        port->infiniband && port->interface ? ", " + port->interface->name : "");
+                        port->infiniband() && port->interface ? ", " + port->interface->name : "");
   }
   return list;
+}
+
+std::vector<const Port*> default_ports(const std::vector<Port>& ports) {
+  std::vector<const Port*> found;
+  for (const Port& port : ports) {
+    if (port.infiniband() && !port.virtual_function) found.push_back(&port);
+  }
+  return found;
+}
+
+// Two machines may share one MAC address, as on the USB link to their BMCs, but not all.
+std::string mark_of_machine(const std::vector<Port>& ports) {
+  const auto numbered = numbered_ports(ports);
+  if (!numbered.empty()) return to_string(numbered.front()->id());
+  std::string mark;
+  for (const Port& port : ports) {
+    if (port.ethernet()) mark += to_string(port.ethernet()->mac);
+  }
+  return mark;
 }
 
 }  // namespace mesh

@@ -27,4 +27,10 @@ std::string list_ports(const std::vector<Port>& ports);
 // As "eno1, enp1s0f0".
 std::string list_ethernet_ports(const std::vector<Port>& ports);
 
+// With no file, those that may be meant for the mesh.
+std::vector<const Port*> default_ports(const std::vector<Port>& ports);
+
+// The same only for the same machine. Empty if its ports do not tell.
+std::string mark_of_machine(const std::vector<Port>& ports);
+
 }  // namespace mesh

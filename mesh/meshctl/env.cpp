@@ -30,7 +30,7 @@ std::map<int, std::string> mesh_devices(const HostPlan& plan, const std::vector<
   for (const Attachment& cable : attachments(plan)) {
     if (!carries_transit(plan.mesh, cable.link)) continue;
     const Port* port = find_port(ports, cable.port);
-    if (port ? port->device.empty() : cable.link.is_ethernet()) continue;
+    if (!has_rdma(cable.link, port)) continue;
     if (!port) {
       throw Error(to_string(plan.mesh, cable.near) + " is missing", "`meshctl doctor` tells why");
     }
@@ -51,8 +51,7 @@ std::optional<std::string> port_without_roce(const HostPlan& plan, const std::ve
   std::set<std::size_t> served;
   for (const Attachment& cable : attachments(plan)) {
     if (!carries_transit(plan.mesh, cable.link)) continue;
-    const Port* port = find_port(ports, cable.port);
-    if (!cable.link.is_ethernet() || (port && !port->device.empty())) served.insert(cable.far.host);
+    if (has_rdma(cable.link, find_port(ports, cable.port))) served.insert(cable.far.host);
     lacking.emplace(cable.far.host, to_string(plan.mesh, cable.near));
   }
   std::erase_if(lacking, [&](const auto& each) { return served.contains(each.first); });

@@ -52,7 +52,7 @@ std::string edge(const Plan& plan, const Link& link, const LinkStatus* status,
   const auto& [tail, head] = link.ends;
   std::vector<std::string> lines{fmt::format("link {}", link.id),
                                  to_string(tail.address.network())};
-  if (link.is_ethernet()) lines.push_back(to_string(link.medium));
+  if (const auto medium = stated_medium(link)) lines.push_back(*medium);
   std::string style;
   if (status) {
     lines.front() += ": " + to_string(status->state);

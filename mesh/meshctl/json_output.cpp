@@ -91,7 +91,7 @@ std::string plan_json(const Plan& plan) {
         {{"id", link.id},
          {"subnet_prefix", link.subnet() ? Json(to_string(link.subnet()->prefix)) : Json()},
          {"endpoints", {endpoint_json(plan, link, 0), endpoint_json(plan, link, 1)}}});
-    if (link.is_ethernet()) json["links"].back()["medium"] = to_string(link.medium);
+    if (const auto medium = stated_medium(link)) json["links"].back()["medium"] = *medium;
   }
   const SinglePoints points = single_points_of_failure(plan);
   Json& listed = json["single_points_of_failure"];

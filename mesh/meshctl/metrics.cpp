@@ -7,6 +7,7 @@
 #include "mesh/base/text.hpp"
 #include "mesh/health/judge.hpp"
 #include "mesh/host/survey.hpp"
+#include "mesh/media/infiniband/subnet.hpp"
 #include "mesh/media/ports.hpp"
 #include "mesh/media/resolve.hpp"
 #include "mesh/meshctl/console.hpp"
@@ -99,9 +100,10 @@ void add_port(Exposition& out, const std::string& link, const Port& port, bool h
   out.add(kRate, link, static_cast<std::uint64_t>(gigabits_of(port) * kBytesPerGigabit));
   if (port.interface) out.add(kMtu, link, port.interface->mtu);
   if (!has_own_sm) return;
+  const auto mesh_sm = sm_report(port);
   out.add_choice(kRole, link, "role", {"master", "standby", "discovering", "stopped"},
-                 port.mesh_sm ? port.mesh_sm->role : "stopped");
-  if (port.mesh_sm) out.add(kFailovers, link, port.mesh_sm->failovers);
+                 mesh_sm ? mesh_sm->role : "stopped");
+  if (mesh_sm) out.add(kFailovers, link, mesh_sm->failovers);
 }
 
 }  // namespace
@@ -162,9 +164,7 @@ std::string write_metrics(const HostFacts& facts, const std::map<PortId, ErrorCo
 ExitStatus run_metrics(const Arguments&) {
   const HostFacts facts = try_and_survey_host(this_system(), *this_platform());
   std::map<PortId, ErrorCounters> counters;
-  for (const Port& port : facts.ports) {
-    if (port.infiniband || port.ethernet) counters[port.id()] = read_error_counters(port);
-  }
+  for (const Port& port : facts.ports) counters[port.id()] = read_error_counters(port);
   print_result(write_metrics(facts, counters));
   return kDone;
 }

@@ -43,7 +43,7 @@ std::string host_table(const Plan& plan) {
 std::string settings(const Plan& plan, const Link& link) {
   std::string text;
   const auto add = [&text](const std::string& one) { text += (text.empty() ? "" : ", ") + one; };
-  if (link.is_ethernet()) add(to_string(link.medium));
+  if (const auto medium = stated_medium(link)) add(*medium);
   if (link.mode()) add(to_string(*link.mode()));
   if (link.mtu) add(fmt::format("mtu {}", *link.mtu));
   if (link.external_sm()) {

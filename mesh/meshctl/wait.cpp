@@ -9,6 +9,7 @@
 #include "mesh/base/error.hpp"
 #include "mesh/base/text.hpp"
 #include "mesh/host/survey.hpp"
+#include "mesh/media/ports.hpp"
 #include "mesh/meshctl/console.hpp"
 #include "mesh/meshctl/verbs.hpp"
 #include "mesh/os/observe.hpp"
@@ -85,7 +86,7 @@ bool lies_behind_absent_ports(const HostPlan& plan, const std::optional<MeshdRep
   return report && std::ranges::all_of(attachments(plan), [&](const Attachment& cable) {
            const LinkReport* link = report->link(cable.link.id);
            return plan.mesh.hosts[cable.far.host].id != host_id ||
-                  (cable.link.is_ethernet() && link && link->health == LinkHealth::Absent);
+                  (may_come_and_go(cable.link) && link && link->health == LinkHealth::Absent);
          });
 }
 

@@ -25,8 +25,7 @@ struct Card {
 };
 
 struct PortEvidence {
-  std::string device;
-  int number = 0;
+  std::string name;  // As device_port() gives it.
   bool disabled = false;
   bool has_umad = false;
   bool has_uverbs = false;
@@ -38,7 +37,6 @@ struct PortEvidence {
   ErrorCounters errors_after;
   std::optional<SmHolder> sm_holder;
   std::string sa_problem;
-  std::string ethernet_interface;  // Such a port may have no device to go by.
 };
 
 // A network manager that has settings for a port's interface.

@@ -47,7 +47,7 @@ struct PortInterface {
   std::string name;
   bool carrier = false;
   bool can_connect = false;  // These two are IPoIB's.
-  Mode mode = Mode::Datagram;
+  std::optional<Mode> mode;
   int mtu = 0;
 };
 
@@ -58,6 +58,14 @@ struct SmReport {
   int failovers = 0;
 };
 
+struct InfinibandFacts {
+  std::optional<SmReport> mesh_sm;
+  std::optional<Firmware> near;  // None without root or ib_umad.
+  std::optional<Firmware> far;   // None, too, if nothing answers on the cable.
+
+  bool faces_switch() const { return far && far->is_switch; }
+};
+
 // How many frames of another port came in a roll call, by the kind of their address.
 struct Heard {
   std::uint64_t token = 0;
@@ -65,6 +73,7 @@ struct Heard {
   int link_locals = 0;
 };
 
+// Its port always has an interface.
 struct EthernetFacts {
   PortId id;
   MacAddress mac;  // The one in use.
@@ -79,22 +88,27 @@ struct EthernetFacts {
   std::vector<Heard> heard;
 };
 
+// An RDMA port that is in Ethernet mode, and whose interface is missing or was not looked for.
+struct EthernetMode {};
+
 struct Port {
   std::string device;  // The RDMA device; empty for Ethernet without RoCE.
   int number = 0;
   std::string pci_address;  // Empty if the device has none.
   bool virtual_function = false;
-  bool infiniband = false;  // Else it is in Ethernet mode.
-  sm::Guid guid{};
+  sm::Guid guid{};  // Of that device.
   PortState state = PortState::Down;
   std::string rate;  // As "100 Gb/sec (4X EDR)".
   std::optional<PortInterface> interface;
-  std::optional<SmReport> mesh_sm;
-  std::optional<Firmware> near;           // None without root or ib_umad.
-  std::optional<Firmware> far;            // None, too, if nothing answers on the cable.
-  std::optional<EthernetFacts> ethernet;  // It then has an interface.
+  std::variant<EthernetMode, InfinibandFacts, EthernetFacts> medium;
 
-  PortId id() const { return ethernet ? ethernet->id : guid; }
+  // For a medium's own code. Null for a port of another.
+  const InfinibandFacts* infiniband() const { return std::get_if<InfinibandFacts>(&medium); }
+  InfinibandFacts* infiniband() { return std::get_if<InfinibandFacts>(&medium); }
+  const EthernetFacts* ethernet() const { return std::get_if<EthernetFacts>(&medium); }
+  EthernetFacts* ethernet() { return std::get_if<EthernetFacts>(&medium); }
+
+  PortId id() const { return ethernet() ? ethernet()->id : guid; }
 };
 
 // What a host's programs have open on the mesh.

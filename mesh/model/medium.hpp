@@ -34,4 +34,14 @@ struct Ethernet {
 
 using Medium = std::variant<InfiniBand, Ethernet>;
 
+// Calls whichever of the functions takes the variant's alternative. It does not compile if none
+// does.
+template <typename... Functions>
+auto visit_medium(const auto& medium, const Functions&... functions) {
+  struct Overloads : Functions... {
+    using Functions::operator()...;
+  };
+  return std::visit(Overloads{functions...}, medium);
+}
+
 }  // namespace mesh

@@ -1,6 +1,7 @@
 #include "mesh/model/plan.hpp"
 
 #include <algorithm>
+#include <functional>
 #include <set>
 
 namespace mesh {
@@ -15,6 +16,12 @@ std::optional<Enum> parse(const auto& words, std::string_view text) {
   const auto found = std::find(words.begin(), words.end(), text);
   if (found == words.end()) return std::nullopt;
   return static_cast<Enum>(found - words.begin());
+}
+
+auto shared(const Plan& plan, const auto& setting_of) {
+  std::set<std::decay_t<decltype(setting_of(plan.links[0]))>> all;
+  for (const Link& link : plan.links) all.insert(setting_of(link));
+  return all.size() == 1 ? *all.begin() : std::nullopt;
 }
 
 }  // namespace
@@ -43,6 +50,9 @@ std::vector<std::string> ethernet_ports_of(const Plan& plan, std::string_view ho
   return ports;
 }
 
+std::optional<std::string> shared_medium(const Plan& plan) { return shared(plan, stated_medium); }
+std::optional<int> shared_mtu(const Plan& plan) { return shared(plan, std::mem_fn(&Link::mtu)); }
+
 std::optional<Mode> shared_mode(const Plan& plan) {
   std::set<std::optional<Mode>> modes;
   for (const Link& link : plan.links) {
@@ -51,15 +61,13 @@ std::optional<Mode> shared_mode(const Plan& plan) {
   return modes.size() == 1 ? *modes.begin() : std::nullopt;
 }
 
-std::optional<int> shared_mtu(const Plan& plan) {
-  std::set<std::optional<int>> mtus;
-  for (const Link& link : plan.links) mtus.insert(link.mtu);
-  return mtus.size() == 1 ? *mtus.begin() : std::nullopt;
-}
-
 std::string to_string(const Medium& medium) {
   constexpr std::array<const char*, std::variant_size_v<Medium>> kWords{"infiniband", "ethernet"};
   return kWords[medium.index()];
+}
+
+std::optional<std::string> stated_medium(const Link& link) {
+  return link.infiniband() ? std::nullopt : std::optional(to_string(link.medium));
 }
 
 std::optional<Medium> parse_medium(std::string_view text) {

@@ -86,6 +86,7 @@ bool has_networks(const Plan& plan);
 std::vector<std::string> ethernet_ports_of(const Plan& plan, std::string_view host_name);
 
 // What every link that can have the setting has alike; nothing if they differ.
+std::optional<std::string> shared_medium(const Plan& plan);
 std::optional<Mode> shared_mode(const Plan& plan);
 std::optional<int> shared_mtu(const Plan& plan);
 
@@ -93,6 +94,8 @@ std::optional<int> shared_mtu(const Plan& plan);
 std::string to_string(const Medium& medium);
 std::string to_string(Mode mode);
 std::string to_string(Routing routing);
+// Nothing for the default medium, which goes unsaid.
+std::optional<std::string> stated_medium(const Link& link);
 std::optional<Medium> parse_medium(std::string_view text);
 std::optional<Mode> parse_mode(std::string_view text);
 std::optional<Routing> parse_routing(std::string_view text);

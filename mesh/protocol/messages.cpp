@@ -49,11 +49,22 @@ IBMESH_FIELDS(Firmware, guid, is_switch, description, number, lid, prefix, mtu_c
               active_speed, disabled_widths, disabled_speeds)
 IBMESH_FIELDS(PortInterface, name, carrier, can_connect, mode, mtu)
 IBMESH_FIELDS(SmReport, role, reason, failovers)
+IBMESH_FIELDS(InfinibandFacts, mesh_sm, near, far)
 IBMESH_FIELDS(Heard, token, broadcasts, link_locals)
 IBMESH_FIELDS(EthernetFacts, id, mac, up, max_mtu, speed, supported_speeds, answers_any_arp, duty,
               token, heard)
-IBMESH_FIELDS(Port, device, number, pci_address, virtual_function, infiniband, guid, state, rate,
-              interface, mesh_sm, near, far, ethernet)
+static void to_json(json& out, const decltype(Port::medium)& medium) {
+  out = visit_medium(
+      medium, [](const EthernetMode&) { return json::object(); },
+      [](const InfinibandFacts& facts) { return json{{"infiniband", facts}}; },
+      [](const EthernetFacts& facts) { return json{{"ethernet", facts}}; });
+}
+static void from_json(const json& in, decltype(Port::medium)& medium) {
+  if (in.contains("infiniband")) medium = in["infiniband"].get<InfinibandFacts>();
+  if (in.contains("ethernet")) medium = in["ethernet"].get<EthernetFacts>();
+}
+IBMESH_FIELDS(Port, device, number, pci_address, virtual_function, guid, state, rate, interface,
+              medium)
 NLOHMANN_JSON_SERIALIZE_ENUM(Trial::Path, {{Trial::Path::Cable, "cable"},
                                            {Trial::Path::Route, "route"},
                                            {Trial::Path::Transit, "transit"}})
@@ -68,9 +79,8 @@ IBMESH_FIELDS(HostFacts, version, host_name, ports, plan, plan_problem, meshd, m
 IBMESH_FIELDS(Card, address, family, driver, has_device, has_provider, lanes, max_lanes,
               gigatransfers, max_gigatransfers, virtual_functions)
 IBMESH_FIELDS(SmHolder, pid, program, unit)
-IBMESH_FIELDS(PortEvidence, device, number, disabled, has_umad, has_uverbs, is_sm, forwards,
-              gid_prefix, errors_before, errors_after, sm_holder, sa_problem, forbids_sm,
-              ethernet_interface)
+IBMESH_FIELDS(PortEvidence, name, disabled, has_umad, has_uverbs, is_sm, forwards, gid_prefix,
+              errors_before, errors_after, sm_holder, sa_problem, forbids_sm)
 IBMESH_FIELDS(OtherManager, interface, name, file, sets_addresses, is_bond)
 IBMESH_FIELDS(Firewall, is_partly_read, filters_input, drops_forwarded, docker, ufw, firewalld,
               drops_out_of_window)
@@ -194,7 +204,7 @@ Request decode_request(std::string_view line) { return decode<Request>(line); }
 
 Reply decode_reply(std::string_view line) {
   auto reply = decode<Reply>(line);
-  const auto lacks_interface = [](const Port& port) { return port.ethernet && !port.interface; };
+  const auto lacks_interface = [](const Port& port) { return port.ethernet() && !port.interface; };
   const auto* const survey = std::get_if<reply::Facts>(&reply);
   if (survey && std::ranges::any_of(survey->facts.ports, lacks_interface)) {
     throw Error("a message is malformed (an Ethernet port has no interface)", kUpgrade);

@@ -41,7 +41,7 @@ std::string write_host(const Plan& plan, const Host& host) {
 
 // What the links agree on is written once, at the top.
 struct Shared {
-  bool ethernet;
+  std::optional<std::string> medium;
   std::optional<Mode> mode;
   std::optional<int> mtu;
 };
@@ -54,7 +54,7 @@ std::string write_link(const Plan& plan, const Link& link, const Shared& shared)
     text +=
         fmt::format(", addresses: [{}, {}]", to_string(first.address), to_string(second.address));
   }
-  if (!shared.ethernet && link.is_ethernet()) text += ", medium: " + to_string(link.medium);
+  if (!shared.medium && stated_medium(link)) text += ", medium: " + *stated_medium(link);
   if (!shared.mode && link.mode()) text += ", mode: " + to_string(*link.mode());
   if (!shared.mtu && link.mtu) text += fmt::format(", mtu: {}", *link.mtu);
   if (link.external_sm()) text += ", sm: external";
@@ -68,12 +68,11 @@ std::string write_topology(const Plan& plan) {
   const auto set = [&text](std::string_view key, const auto& value) {
     text += fmt::format("{}: {}\n", key, value);
   };
-  const Shared shared{std::ranges::all_of(plan.links, &Link::is_ethernet), shared_mode(plan),
-                      shared_mtu(plan)};
+  const Shared shared{shared_medium(plan), shared_mode(plan), shared_mtu(plan)};
   if (plan.host_network != kDefaultHostNetwork) set("host_network", to_string(plan.host_network));
   if (plan.link_network != kDefaultLinkNetwork) set("link_network", to_string(plan.link_network));
   if (plan.suffix != kDefaultSuffix) set("suffix", scalar(plan.suffix));
-  if (shared.ethernet) set("medium", to_string(Medium{Ethernet{}}));
+  if (shared.medium) set("medium", *shared.medium);
   if (shared.mode) set("mode", to_string(*shared.mode));
   if (shared.mtu) set("mtu", *shared.mtu);
   if (plan.routing != automatic_routing(plan)) set("routing", to_string(plan.routing));

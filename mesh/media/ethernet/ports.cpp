@@ -41,13 +41,14 @@ void describe(Port& port, const Interface& interface) {
   port.state = interface.carrier ? PortState::Active : PortState::Down;
   const Speeds speeds = interface.carrier ? read_speeds(interface.name) : Speeds{};
   port.rate = speeds.present > 0 ? fmt::format("{} Gb/sec", speeds.present / 1000.0) : "";
-  port.ethernet = {.id = *interface.port,
-                   .mac = parse_mac(read_attribute(folder / "address")).value_or(MacAddress{}),
-                   .up = interface.up,
-                   .max_mtu = interface.max_mtu,
-                   .speed = speeds.present,
-                   .supported_speeds = speeds.supported,
-                   .answers_any_arp = answers_any_arp(interface.name)};
+  port.medium =
+      EthernetFacts{.id = *interface.port,
+                    .mac = parse_mac(read_attribute(folder / "address")).value_or(MacAddress{}),
+                    .up = interface.up,
+                    .max_mtu = interface.max_mtu,
+                    .speed = speeds.present,
+                    .supported_speeds = speeds.supported,
+                    .answers_any_arp = answers_any_arp(interface.name)};
 }
 
 }  // namespace
@@ -55,7 +56,7 @@ void describe(Port& port, const Interface& interface) {
 void add_ethernet_ports(std::vector<Port>& ports) {
   std::map<std::string, std::size_t> with_roce;  // By the name of their interface.
   for (std::size_t i = 0; i < ports.size(); ++i) {
-    if (ports[i].infiniband) continue;
+    if (ports[i].infiniband()) continue;
     with_roce.emplace(read_attribute(port_folder(ports[i]) / "gid_attrs/ndevs/0"), i);
   }
   auto interfaces = observe_interfaces();

@@ -53,9 +53,9 @@ RollCall::RollCall(std::uint64_t round, const std::vector<Port>& ports,
   ::setsockopt(socket_.get(), SOL_SOCKET, SO_RCVBUFFORCE, &room, sizeof room);
   for (const Port* port : callers) tokens_[index_of(*port)] = random_token();
   for (const Port& port : ports) {
-    if (!port.ethernet || exists(interface_folder(port) / "master")) continue;
+    if (!port.ethernet() || exists(interface_folder(port) / "master")) continue;
     const int index = index_of(port);
-    if (port.ethernet->up || tokens_.contains(index)) join_link_local_group(index);
+    if (port.ethernet()->up || tokens_.contains(index)) join_link_local_group(index);
   }
   if (wake) wake_up(callers);
 }
@@ -70,7 +70,7 @@ void RollCall::join_link_local_group(int interface_index) {
 void RollCall::wake_up(const std::vector<const Port*>& callers) {
   std::vector<Loan::Setting> settings;
   for (const Port* port : callers) {
-    if (port->ethernet->up) continue;
+    if (port->ethernet()->up) continue;
     // Else a router behind a switch could give the host an address and a default route.
     const std::string no_ipv6 =
         "/proc/sys/net/ipv6/conf/" + port->interface->name + "/disable_ipv6";
@@ -123,10 +123,10 @@ void RollCall::tell(std::vector<Port>& ports) {
               from.sll_pkttype == PACKET_BROADCAST);
   }
   for (Port& port : ports) {
-    if (!port.ethernet) continue;
+    if (!port.ethernet()) continue;
     const int index = index_of(port);
-    if (tokens_.contains(index)) port.ethernet->token = tokens_.at(index);
-    port.ethernet->heard = heard[index];
+    if (tokens_.contains(index)) port.ethernet()->token = tokens_.at(index);
+    port.ethernet()->heard = heard[index];
   }
 }
 

@@ -14,7 +14,7 @@ std::vector<Tap> ethernet_taps(const std::vector<const HostFacts*>& hosts) {
   for (std::size_t host = 0; host < hosts.size(); ++host) {
     if (!hosts[host]) continue;
     for (const Port& port : hosts[host]->ports) {
-      if (port.ethernet) taps.push_back({host, &port});
+      if (port.ethernet()) taps.push_back({host, &port});
     }
   }
   return taps;
@@ -27,11 +27,11 @@ bool has_switch(const std::vector<Tap>& taps) {
   std::map<std::uint64_t, std::size_t> callers;
   for (const auto& [host, port] : taps) {
     hosts.insert(host);
-    if (port->ethernet->token) callers[*port->ethernet->token] = host;
+    if (port->ethernet()->token) callers[*port->ethernet()->token] = host;
   }
   Heard across;
   for (const auto& [host, port] : taps) {
-    for (const Heard& heard : port->ethernet->heard) {
+    for (const Heard& heard : port->ethernet()->heard) {
       if (!callers.contains(heard.token) || callers.at(heard.token) == host) continue;
       across.broadcasts += std::clamp(heard.broadcasts, 0, kCallCopies);
       across.link_locals += std::clamp(heard.link_locals, 0, kCallCopies);
@@ -63,12 +63,12 @@ std::map<const Port*, Wire> trace_wires(const std::vector<const HostFacts*>& hos
   const std::vector<Tap> taps = ethernet_taps(hosts);
   std::map<std::uint64_t, std::size_t> by_token;
   for (std::size_t i = 0; i < taps.size(); ++i) {
-    if (const auto& token = taps[i].port->ethernet->token) by_token[*token] = i;
+    if (const auto& token = taps[i].port->ethernet()->token) by_token[*token] = i;
   }
   std::vector<std::size_t> group(taps.size());
   std::iota(group.begin(), group.end(), 0);
   for (std::size_t i = 0; i < taps.size(); ++i) {
-    for (const Heard& heard : taps[i].port->ethernet->heard) {
+    for (const Heard& heard : taps[i].port->ethernet()->heard) {
       if (!by_token.contains(heard.token)) continue;
       const std::size_t own = group[i];
       const std::size_t other = group[by_token.at(heard.token)];

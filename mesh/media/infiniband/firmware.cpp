@@ -102,11 +102,11 @@ void ask_firmware(Port& port) {
   mad_rpc_set_retries(client.get(), 1);
 
   ib_portid_t route{};
-  port.near = ask(client.get(), route);
+  port.infiniband()->near = ask(client.get(), route);
   if (port.state == PortState::Down) return;
   route.drpath.cnt = 1;
   route.drpath.p[1] = static_cast<std::uint8_t>(port.number);
-  port.far = ask(client.get(), route);
+  port.infiniband()->far = ask(client.get(), route);
 }
 
 }  // namespace mesh

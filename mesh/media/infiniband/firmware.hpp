@@ -4,7 +4,8 @@
 
 namespace mesh {
 
-// Fills in port.near and port.far, as far as they answer. It only reads, and needs root.
+// Fills in an InfiniBand port's `near` and `far`, as far as they answer. It only reads, and needs
+// root.
 void ask_firmware(Port& port);
 
 }  // namespace mesh

@@ -68,14 +68,15 @@ bool is_sub_device(const std::string& name) {
 }
 
 Port read_port(const fs::path& device, const fs::path& folder) {
-  return {.device = device.filename(),
-          .number = parse_number<int>(folder.filename().string()).value_or(0),
-          .pci_address = pci_address(device),
-          .virtual_function = is_virtual_function(device / "device"),
-          .infiniband = read_attribute(folder / "link_layer") == "InfiniBand",
-          .guid = trailing_guid(read_attribute(folder / "gids/0")).value_or(sm::Guid{}),
-          .state = parse_state(read_attribute(folder / "state")),
-          .rate = read_attribute(folder / "rate")};
+  Port port{.device = device.filename(),
+            .number = parse_number<int>(folder.filename().string()).value_or(0),
+            .pci_address = pci_address(device),
+            .virtual_function = is_virtual_function(device / "device"),
+            .guid = trailing_guid(read_attribute(folder / "gids/0")).value_or(sm::Guid{}),
+            .state = parse_state(read_attribute(folder / "state")),
+            .rate = read_attribute(folder / "rate")};
+  if (read_attribute(folder / "link_layer") == "InfiniBand") port.medium = InfinibandFacts{};
+  return port;
 }
 
 }  // namespace
@@ -88,7 +89,7 @@ std::vector<Port> read_ports(const fs::path& sysfs) {
     for (const auto& folder : list_folder(device / "ports")) {
       Port& port = ports.emplace_back(read_port(device, folder));
       const auto interface = interfaces.find(port.guid);
-      if (port.infiniband && interface != interfaces.end()) port.interface = interface->second;
+      if (port.infiniband() && interface != interfaces.end()) port.interface = interface->second;
     }
   }
   return ports;

@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "mesh/base/text.hpp"
+#include "mesh/media/ports.hpp"
 #include "mesh/meshctl/apply/decide.hpp"
 #include "mesh/meshctl/apply/departure.hpp"
 #include "mesh/meshctl/apply/holds.hpp"
@@ -19,16 +20,6 @@
 
 namespace mesh {
 namespace {
-
-// The end of a sentence: " and 2 InfiniBand ports".
-std::string count_ports(const std::vector<Port>& ports) {
-  const auto is_ethernet = [](const Port& port) { return port.ethernet.has_value(); };
-  const auto infiniband = std::ranges::count_if(ports, &Port::infiniband);
-  const auto ethernet = std::ranges::count_if(ports, is_ethernet);
-  if (ethernet == 0) return " and " + count_of(infiniband, "InfiniBand port");
-  return (infiniband == 0 ? "" : ", " + count_of(infiniband, "InfiniBand port")) + " and " +
-         count_of(ethernet, "Ethernet port");
-}
 
 void announce_hosts(Workstation& here, const Plan& plan, const HostAnswers& answers) {
   for (std::size_t host = 0; host < answers.size(); ++host) {

@@ -6,10 +6,10 @@
 #include <algorithm>
 
 #include "mesh/base/error.hpp"
-#include "mesh/health/cabling.hpp"
 #include "mesh/health/wording.hpp"
+#include "mesh/media/cabling.hpp"
+#include "mesh/media/settle.hpp"
 #include "mesh/meshctl/apply/guards.hpp"
-#include "mesh/meshctl/apply/settle.hpp"
 #include "mesh/model/fault.hpp"
 
 namespace mesh {
@@ -43,15 +43,8 @@ std::vector<std::string> unusable_hosts_and_ports(const Wording& wording,
   for (std::size_t i = 0; i < links.size(); ++i) {
     for (const FoundEnd& end : links[i].ends) {
       if (end.fault) problems.push_back(wording.sentence(*end.fault));
-      if (end.port && !end.port->near && plan.links[i].has_own_sm()) {
-        problems.push_back(end.name + " does not answer management queries; `meshctl doctor` " +
-                           "there tells why");
-      }
-      if (end.port && end.port->ethernet &&
-          !(end.port->ethernet->token && end.port->ethernet->up)) {
-        problems.push_back(
-            end.name + " could not be set up and asked where its cable leads; see `dmesg` there");
-      }
+      const std::string why = end.port ? why_not_asked(*end.port, plan.links[i]) : "";
+      if (!why.empty()) problems.push_back(end.name + ' ' + why);
     }
   }
   return problems;

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include "mesh/base/error.hpp"
+#include "mesh/media/ports.hpp"
 #include "mesh/media/resolve.hpp"
 #include "mesh/model/numbering.hpp"
 #include "mesh/model/values.hpp"
@@ -44,10 +45,6 @@ class Matcher {
   const Host& host_of(const Endpoint& end) const { return known_.hosts[end.host]; }
   bool was_asked(const Endpoint& end) const { return facts_.contains(host_of(end).name); }
 
-  static bool suits(const Socket& socket, const Link& link) {
-    return socket.port->ethernet.has_value() == link.is_ethernet();
-  }
-
   Socket* socket_of(const Endpoint& end) {
     const auto facts = facts_.find(host_of(end).name);
     if (facts == facts_.end()) return nullptr;
@@ -56,30 +53,13 @@ class Matcher {
     return socket == sockets_.end() || socket->linked ? nullptr : &*socket;
   }
 
-  // A host that was not asked makes no call, and so is never heard. Of twins, any may face any.
-  bool is_plausible_ethernet(const Socket& socket, const Socket* facing,
-                             const Endpoint& far) const {
-    if (facing) return !socket.wire.has_switch && socket.wire.reaches(facing->port);
-    return !was_asked(far) && !socket.far &&
-           (host_of(far).managed() || socket.port->state != PortState::Down);
-  }
-
   bool keep_unmoved(const Link& link) {
     const std::array sockets{socket_of(link.ends[0]), socket_of(link.ends[1])};
-    // Nobody can say which port is that of a host that was not asked, or what lies beyond a switch.
     const auto plausible = [&](std::size_t side) {
       const Socket* socket = sockets[side];
       const Endpoint& other = link.ends[1 - side];
       if (!socket) return !was_asked(link.ends[side]);
-      if (!suits(*socket, link)) return false;
-      if (link.is_ethernet()) return is_plausible_ethernet(*socket, sockets[1 - side], other);
-      if (socket->far) return socket->far == sockets[1 - side];
-      const auto& far = socket->port->far;
-      if (!far && host_of(other).managed() && !was_asked(other)) return true;  // It may be off.
-      if (!far || far->is_switch) {
-        return link.external_sm() && socket->port->state != PortState::Down;
-      }
-      return !was_asked(other);
+      return may_still_hold(*socket, link, sockets[1 - side], host_of(other), was_asked(other));
     };
     if (!plausible(0) || !plausible(1)) return false;
     add(link, sockets);
@@ -89,7 +69,8 @@ class Matcher {
   // A cable between the same two hosts is the same link, whatever became of ports and cards.
   bool keep_moved(const Link& link) {
     const auto socket = std::ranges::find_if(sockets_, [&](const Socket& each) {
-      return is_new_cable(each) && suits(each, link) && each.host == host_of(link.ends[0]).name &&
+      return is_new_cable(each) && suits(*each.port, link.medium) &&
+             each.host == host_of(link.ends[0]).name &&
              each.far->host == host_of(link.ends[1]).name;
     });
     if (socket == sockets_.end()) return false;
@@ -110,17 +91,13 @@ class Matcher {
                        "`link_network` or lower ids",
                        id, to_string(known_.link_network))});
     }
-    const bool own_prefix = std::ranges::any_of(known_.links, has_own_prefix);
-    const Medium medium = port.ethernet
-                              ? Medium{Ethernet{}}
-                              : InfiniBand{link_subnet(id, own_prefix), shared_mode(known_)};
     // An MTU that was chosen for one medium need not suit the other.
-    const bool has_its_like =
-        std::ranges::count(known_.links, port.ethernet.has_value(), &Link::is_ethernet) > 0;
+    const bool has_its_like = std::ranges::any_of(
+        known_.links, [&](const Link& link) { return suits(port, link.medium); });
     return {.id = id,
             .ends = {{{.address = link_address(known_.link_network, id, 0)},
                       {.address = link_address(known_.link_network, id, 1)}}},
-            .medium = medium,
+            .medium = medium_for(port, id, known_),
             .mtu = has_its_like ? shared_mtu(known_) : std::nullopt};
   }
 

@@ -7,7 +7,7 @@
 #include <string>
 #include <vector>
 
-#include "mesh/meshctl/discover/sockets.hpp"
+#include "mesh/media/sockets.hpp"
 
 namespace mesh::discovery {
 

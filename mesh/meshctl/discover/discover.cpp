@@ -144,8 +144,7 @@ Plan known_mesh(const std::vector<AskedHost>& asked) {
 }
 
 bool looked_at_ethernet(const HostFacts& facts) {
-  return std::ranges::any_of(facts.ports,
-                             [](const Port& port) { return port.ethernet.has_value(); });
+  return std::ranges::any_of(facts.ports, [](const Port& port) { return port.ethernet(); });
 }
 
 std::vector<std::string> flaws_of(const Plan& plan, bool with_ethernet) {

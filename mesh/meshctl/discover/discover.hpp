@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "mesh/media/sockets.hpp"
 #include "mesh/model/facts.hpp"
 
 namespace mesh {
@@ -14,11 +15,6 @@ namespace mesh {
 std::vector<Host> hosts_to_ask(const std::vector<std::string>& typed,
                                const std::optional<Plan>& earlier,
                                const std::vector<std::string>& limit = {});
-
-struct AskedHost {
-  Host host;
-  HostFacts facts;
-};
 
 struct Discovery {
   std::string file;                   // With comments.

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "mesh/media/advice.hpp"
 #include "mesh/media/ports.hpp"
 
 namespace mesh {
@@ -15,7 +16,6 @@ constexpr double kGoodShareOfLink = 0.8;
 constexpr double kGoodShareOfSlot = 0.65;
 constexpr double kBusyPercent = 85;
 constexpr int kManyRetransmits = 100;
-constexpr int kJumboFrame = 9000;
 
 const SpeedEnd* narrower_slot(const SpeedEnds& ends) {
   const SpeedEnd* narrower = nullptr;
@@ -47,12 +47,7 @@ std::string blame_tcp(const Port& port, const Measurement& measured) {
         "TCP sent {} packets again; `meshctl doctor` shows whether the cable has errors",
         measured.retransmits);
   }
-  if (port.ethernet && port.interface->mtu < kJumboFrame) {
-    return fmt::format("packets of {} bytes cost much CPU; try `mtu: {}`", port.interface->mtu,
-                       kJumboFrame);
-  }
-  return port.infiniband ? "IP over InfiniBand is limited by the hosts' CPUs; RDMA is not"
-                         : "other traffic on the link, or busy CPUs";
+  return what_slows_tcp(port);
 }
 
 }  // namespace

@@ -39,12 +39,12 @@ class RollCallByTruth : public Listener {
   void tell(std::vector<Port>& ports) override {
     for (Port& port : ports) {
       const End end = fabric_.nodes[host_].ports.at(static_cast<std::size_t>(port.number - 1));
-      if (!port.ethernet || !(port.ethernet->up || wakes_)) continue;
-      port.ethernet->up = true;
-      port.ethernet->token = token_of(end);
+      if (!port.ethernet() || !(port.ethernet()->up || wakes_)) continue;
+      port.ethernet()->up = true;
+      port.ethernet()->token = token_of(end);
       if (wakes_ && is_lit(fabric_, end)) port.state = PortState::Active;
       if (port.state != PortState::Active || !is_heard(fabric_, end.far())) continue;
-      port.ethernet->heard.push_back({token_of(end.far()), kCallCopies, kCallCopies});
+      port.ethernet()->heard.push_back({token_of(end.far()), kCallCopies, kCallCopies});
     }
   }
 
@@ -75,8 +75,8 @@ class Cards : public Platform {
       if (is_ethernet && !with_ethernet) continue;
       const Interface& interface = fabric_.interface_at(end);
       Port& port = all.emplace_back(Port{.number = number});
-      port.interface = {interface.name, interface.carrier, !is_ethernet,
-                        interface.mode.value_or(Mode::Datagram), interface.mtu};
+      port.interface = {interface.name, interface.carrier, !is_ethernet, interface.mode,
+                        interface.mtu};
       is_ethernet ? describe_ethernet(port, interface) : describe_infiniband(port, end);
     }
     return all;
@@ -97,23 +97,23 @@ class Cards : public Platform {
  private:
   static void describe_ethernet(Port& port, const Interface& interface) {
     port.state = interface.carrier ? PortState::Active : PortState::Down;
-    port.ethernet = {.id = *interface.port,
-                     .mac = *interface.port->mac(),
-                     .up = interface.up,
-                     .max_mtu = interface.max_mtu};
+    port.medium = EthernetFacts{.id = *interface.port,
+                                .mac = *interface.port->mac(),
+                                .up = interface.up,
+                                .max_mtu = interface.max_mtu};
   }
 
   // The subnet managers have a simulation of their own. Here they do their job at once.
   void describe_infiniband(Port& port, End end) const {
     port.device = "mlx4_0";
-    port.infiniband = true;
-    port.near = firmware_of(fabric_, end);
-    port.guid = port.near->guid;
-    if (machine_.is_active(sm_unit(port.guid))) port.mesh_sm.emplace();
+    auto& [mesh_sm, near, far] = port.medium.emplace<InfinibandFacts>();
+    near = firmware_of(fabric_, end);
+    port.guid = near->guid;
+    if (machine_.is_active(sm_unit(port.guid))) mesh_sm.emplace();
     if (!is_lit(fabric_, end)) return;
-    port.state = port.mesh_sm ? PortState::Active : PortState::Init;
+    port.state = mesh_sm ? PortState::Active : PortState::Init;
     if (is_heard(fabric_, end) && is_heard(fabric_, end.far())) {
-      port.far = firmware_of(fabric_, end.far());
+      far = firmware_of(fabric_, end.far());
     }
   }
 

@@ -33,28 +33,31 @@ class Bench {
       facts.ports.push_back(
           {.device = "mlx4_0",
            .number = number,
-           .infiniband = true,
            .guid = guid,
-           .interface =
-               PortInterface{.name = number == 1 ? "ib0" : "ib1", .can_connect = true, .mtu = 4092},
-           .near = Firmware{.guid = guid, .description = "card", .mtu_cap = 4096}});
+           .interface = PortInterface{.name = number == 1 ? "ib0" : "ib1",
+                                      .can_connect = true,
+                                      .mode = Mode::Datagram,
+                                      .mtu = 4092},
+           .medium = InfinibandFacts{
+               .near = Firmware{.guid = guid, .description = "card", .mtu_cap = 4096}}});
     }
     return facts;
   }
 
   // As "a:1".
   Port& port(std::string_view name) { return host(name[0]).ports.at(name[2] == '1' ? 0 : 1); }
+  InfinibandFacts& ib(std::string_view name) { return *port(name).infiniband(); }
 
   void plug(std::string_view one, std::string_view other) {
-    port(one).far = port(other).near;
-    port(other).far = port(one).near;
+    ib(one).far = ib(other).near;
+    ib(other).far = ib(one).near;
     port(one).state = port(other).state = PortState::Init;
   }
 
   void pull(std::string_view one, std::string_view other) {
     for (Port* end : {&port(one), &port(other)}) {
       end->state = PortState::Down;
-      end->far.reset();
+      end->infiniband()->far.reset();
       end->interface->carrier = false;
     }
   }
@@ -137,10 +140,11 @@ class Bench {
     end.state = PortState::Active;
     end.rate = "56 Gb/sec (4X FDR)";
     end.interface = {end.interface->name, true, true, *cable.wiring.mode, cable.wiring.mtu};
-    end.mesh_sm.emplace();
-    end.near->lid = cable.link.subnet()->lids[cable.side].value();
-    end.near->prefix = cable.link.subnet()->prefix;
-    (end.number == 1 ? end.near : end.far)->has_master = true;
+    auto& [mesh_sm, near, far] = *end.infiniband();
+    mesh_sm.emplace();
+    near->lid = cable.link.subnet()->lids[cable.side].value();
+    near->prefix = cable.link.subnet()->prefix;
+    (end.number == 1 ? near : far)->has_master = true;
     facts.meshd->links.push_back({.id = cable.link.id, .health = LinkHealth::Steady});
     facts.egress[cable.link.id] = end.interface->name;
   }

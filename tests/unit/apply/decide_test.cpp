@@ -40,15 +40,15 @@ std::string settings(const Decision& decided) {
 
 TEST(Ports, AreNumberedByPciAddressOverCardsThatDoInfiniBand) {
   const std::vector<Port> ports{
-      {.device = "ibw0", .number = 1, .infiniband = true},
-      {.device = "mlx4_0", .number = 1, .pci_address = "0000:82:00.0", .infiniband = true},
+      {.device = "ibw0", .number = 1, .medium = InfinibandFacts{}},
+      {.device = "mlx4_0", .number = 1, .pci_address = "0000:82:00.0", .medium = InfinibandFacts{}},
       {.device = "mlx5_0", .number = 1, .pci_address = "0000:03:00.0"},
-      {.device = "mlx5_1", .number = 1, .pci_address = "0000:03:00.1", .infiniband = true},
+      {.device = "mlx5_1", .number = 1, .pci_address = "0000:03:00.1", .medium = InfinibandFacts{}},
       {.device = "mlx5_2",
        .number = 1,
        .pci_address = "0000:03:00.2",
        .virtual_function = true,
-       .infiniband = true},
+       .medium = InfinibandFacts{}},
       {.device = "mlx5_3", .number = 1, .pci_address = "0000:01:00.0"}};
   EXPECT_EQ(list_ports(ports), "1 (mlx5_0/1), 2 (mlx5_1/1), 3 (mlx4_0/1), 4 (ibw0/1)");
   EXPECT_EQ(resolve_port(*parse_port_spec("MLX5_1"), ports), &ports[3]);
@@ -65,7 +65,7 @@ TEST(Ports, EverySpellingFindsTheSameOne) {
 
 TEST(Ports, ThoseThatCannotBeUsedAreAllNamed) {
   Bench bench;
-  bench.port("b:2").infiniband = false;
+  bench.port("b:2").medium = EthernetMode{};
   bench.host('c').ports[0].interface.reset();
   EXPECT_THAT(refusals(bench, "links: [[a:3, b:2], [b:1, c:1], [b:ib0, a:mlx4_0]]"),
               ElementsAre("a:3 does not exist; use one of that host's ports: 1 (mlx4_0/1, ib0), "
@@ -83,7 +83,7 @@ TEST(Ports, ARenameChangesNothingAndANewCardIsFoundAgain) {
   std::swap(bench.port("a:1").interface->name, bench.port("a:2").interface->name);
   EXPECT_EQ(decision(bench, yaml).wiring[0].ports[0], sm::Guid{0x6101});
 
-  bench.port("b:1").guid = bench.port("a:1").far->guid = sm::Guid{7};
+  bench.port("b:1").guid = bench.ib("a:1").far->guid = sm::Guid{7};
   EXPECT_EQ(decision(bench, yaml).wiring[0].ports[1], sm::Guid{7});
 }
 
@@ -108,7 +108,7 @@ TEST(Cabling, APlugInTheWrongPortExplainsTheEmptyOne) {
 
 TEST(Cabling, ASwitchNeedsAnExternalSm) {
   Bench bench{kPair};
-  bench.port("a:1").far->is_switch = true;
+  bench.ib("a:1").far->is_switch = true;
   EXPECT_THAT(refusals(bench, kPair), ElementsAre(HasSubstr("a:1 is cabled to a switch")));
   EXPECT_THAT(refusals(bench, "links: [{endpoints: [a:1, b:1], sm: external}]"), IsEmpty());
 }
@@ -132,7 +132,7 @@ TEST(Settings, AutoTakesTheMostThatBothEndsCarry) {
   EXPECT_EQ(settings(decision(bench, kPair)), "datagram 4092");
   EXPECT_EQ(settings(decision(bench, "links: [{endpoints: [a:1, b:1], sm: external}]")),
             "datagram 2044");
-  bench.port("a:1").near->mtu_cap = 2048;
+  bench.ib("a:1").near->mtu_cap = 2048;
   EXPECT_EQ(settings(decision(bench, kPair)), "datagram 2044");
 
   EXPECT_THAT(refusals(bench, std::string(kPair) + "mtu: 9000"),

@@ -32,7 +32,7 @@ class Rack : public testing::Test {
         const MacAddress mac{{2, 0, 0, 0, host, n}};
         answers_[host].facts->ports.push_back(
             {.interface = PortInterface{.name = fmt::format("eth{}", n), .mtu = 1500},
-             .ethernet = EthernetFacts{
+             .medium = EthernetFacts{
                  .id = mac, .mac = mac, .up = true, .max_mtu = 9978, .token = 10U * host + n}});
       }
     }
@@ -50,8 +50,8 @@ class Rack : public testing::Test {
       port(name).state = PortState::Active;
       for (const auto other : names) {
         if (other == name) continue;
-        port(name).ethernet->heard.push_back(
-            {*port(other).ethernet->token, broadcasts, link_locals});
+        port(name).ethernet()->heard.push_back(
+            {*port(other).ethernet()->token, broadcasts, link_locals});
       }
     }
   }
@@ -95,8 +95,8 @@ TEST_F(Rack, DiscoverTellsACableFromASwitch) {
   join_triangle();
   join({"a2", "b2"}, 0);
   join({"a3", "b3", "c3"});  // This switch passes link-local frames on.
-  port("c2").ethernet->token.reset();
-  port("c2").ethernet->duty = "carries a default route";
+  port("c2").ethernet()->token.reset();
+  port("c2").ethernet()->duty = "carries a default route";
   const std::string file = discovered();
   EXPECT_EQ(read_topology(file, "t").links.size(), 3U);
   EXPECT_THAT(file, AllOf(HasSubstr("\nmedium: ethernet\n"), HasSubstr("[a:eth0, b:eth1]"),
@@ -124,7 +124,7 @@ TEST_F(Rack, TwinsBecomeTwoLinksThatFilterArp) {
 
 TEST_F(Rack, TheMtuIsTheMostThatBothEndsCarryUpToJumbo) {
   join_triangle();
-  port("c1").ethernet->max_mtu = 4000;
+  port("c1").ethernet()->max_mtu = 4000;
   const auto wiring = decide(plan_, answers_, {}).wiring;
   EXPECT_EQ(wiring[0].mtu, 9000);
   EXPECT_EQ(wiring[1].mtu, 4000);
@@ -143,7 +143,7 @@ TEST_F(Rack, ApplyChecksTheCabling) {
 
 TEST_F(Rack, ApplyRefusesAPortInUse) {
   join_triangle();
-  port("a0").ethernet->duty = "is part of vmbr0";
+  port("a0").ethernet()->duty = "is part of vmbr0";
   EXPECT_THAT(refusals(), ElementsAre(HasSubstr("a:eth0 is part of vmbr0, so ibmesh will not")));
 }
 
@@ -160,13 +160,13 @@ TEST_F(Rack, ANameThatPassesToAnotherPortIsNotFollowed) {
 TEST_F(Rack, NamesThatFollowSwappedPlugsAreBelieved) {
   join_triangle();
   store_plan();
-  std::swap(port("a0").ethernet->id, port("a1").ethernet->id);
+  std::swap(port("a0").ethernet()->id, port("a1").ethernet()->id);
   EXPECT_EQ(decide(plan_, answers_, {}).wiring[0].ports[0], port("a0").id());
 }
 
 TEST_F(Rack, APortThatCouldNotCallIsRefused) {
   join_triangle();
-  port("a0").ethernet->token.reset();
+  port("a0").ethernet()->token.reset();
   EXPECT_THAT(refusals(), ElementsAre(HasSubstr("a:eth0 could not be set up and asked")));
 }
 
@@ -184,7 +184,7 @@ TEST_F(Rack, DoctorNamesAnRdmaNameThatCarriesNone) {
 
 TEST_F(Rack, ManagersAreNeverKeptOffAThunderboltPortThatIsNotPlanned) {
   join_triangle();
-  const PortId planned = port("a0").ethernet->id = DevicePath{"thunderbolt/0000:00:0d.2/1"};
+  const PortId planned = port("a0").ethernet()->id = DevicePath{"thunderbolt/0000:00:0d.2/1"};
   store_plan();
   const Surroundings found{
       .interfaces = {{planned, "thunderbolt0"},
@@ -209,8 +209,8 @@ TEST_F(Rack, DoctorNamesACardInTheOtherMode) {
   port("a0") = {.device = "mlx5_1",
                 .number = 1,
                 .pci_address = "0000:03:00.1",
-                .infiniband = true,
-                .guid = sm::Guid{7}};
+                .guid = sm::Guid{7},
+                .medium = InfinibandFacts{}};
   answers_[0].evidence = {
       .root = true, .cards = {{.address = "0000:03:00.1", .family = "mlx5", .has_device = true}}};
   EXPECT_THAT(

@@ -114,8 +114,10 @@ class Tree {
     evidence.root = true;
     evidence.managers = read_managers(root_, surroundings);
     for (std::size_t i = 0; i < ports.size(); ++i) {
-      ports[i].near = Firmware{.prefix = sm::kDefaultPrefix};
-      ports[i].far = Firmware{.has_master = true};
+      if (InfinibandFacts* cable = ports[i].infiniband()) {
+        *cable = {.near = Firmware{.prefix = sm::kDefaultPrefix},
+                  .far = Firmware{.has_master = true}};
+      }
       evidence.ports[i].errors_after = evidence.ports[i].errors_before;
     }
     std::vector<std::string> lines;

@@ -4,6 +4,7 @@
 #include <functional>
 #include <span>
 
+#include "mesh/media/resolve.hpp"
 #include "mesh/meshctl/doctor.hpp"
 #include "mesh/os/files.hpp"
 #include "mesh/protocol/messages.hpp"
@@ -23,13 +24,12 @@ class Mesh : public Bench {
     for (const char name : {'a', 'b', 'c'}) {
       Evidence& told = on(name) = {.distribution = {"debian"}, .root = true};
       for (Port& each : host(name).ports) {
-        told.ports.push_back({.device = each.device,
-                              .number = each.number,
+        told.ports.push_back({.name = device_port(each),
                               .has_umad = true,
                               .has_uverbs = true,
                               .forwards = true,
-                              .gid_prefix = each.near->prefix});
-        for (Firmware* card : {&*each.near, &*each.far}) {
+                              .gid_prefix = each.infiniband()->near->prefix});
+        for (Firmware* card : {&*each.infiniband()->near, &*each.infiniband()->far}) {
           card->supported_widths = 0b11;
           card->supported_speeds = 0b1111;
           card->active_width = 0b10;
@@ -74,33 +74,33 @@ const std::vector<MeshCase> kMeshCases{
     {"^error b port-ethernet",
      [](Mesh& m) {
        m.pull("a:1", "b:2");
-       m.port("b:2").infiniband = false;
+       m.port("b:2").medium = EthernetMode{};
      }},
-    {"^error a switch-on-cable", [](Mesh& m) { m.port("a:1").far->is_switch = true; }},
+    {"^error a switch-on-cable", [](Mesh& m) { m.ib("a:1").far->is_switch = true; }},
     {"^error b miswired: b:2 is cabled to c:1, not to a:1",
-     [](Mesh& m) { m.port("b:2").far = m.port("c:1").near; }},
+     [](Mesh& m) { m.ib("b:2").far = m.ib("c:1").near; }},
     {"^error c miswired: c:2 is cabled to a:2, not to b:1; .*discover --update",
      [](Mesh& m) {
-       std::swap(m.port("c:1").far, m.port("c:2").far);
-       std::swap(m.port("a:2").far, m.port("b:1").far);
+       std::swap(m.ib("c:1").far, m.ib("c:2").far);
+       std::swap(m.ib("a:2").far, m.ib("b:1").far);
      }},
     {"^error a card-replaced", [](Mesh& m) { m.port("a:1").guid = sm::Guid{9}; }},
     {"^error a no-sm: .*Initializing.*systemctl start mesh-sm@0x0000000000006101",
      [](Mesh& m) {
        m.port("a:1").state = PortState::Init;
-       m.port("a:1").mesh_sm.reset();
+       m.ib("a:1").mesh_sm.reset();
      }},
     {"^error a no-sm: .*no subnet manager answers as master",
-     [](Mesh& m) { m.port("a:1").near->has_master = false; }},
+     [](Mesh& m) { m.ib("a:1").near->has_master = false; }},
     {"^error a no-sm",
      [](Mesh& m) {
-       m.port("a:1").near->has_master = false;
+       m.ib("a:1").near->has_master = false;
        m.silence("a:1", "b:2");
      }},
     {"^warning a not-checked: .*not known whether that cable has a master",
      [](Mesh& m) {
-       m.port("a:1").near->has_master = false;
-       m.port("a:1").near->sm_is_mute = true;
+       m.ib("a:1").near->has_master = false;
+       m.ib("a:1").near->sm_is_mute = true;
      }},
     {"^error b no-sm: the subnet administrator of b:2 does not answer",
      [](Mesh& m) { m.on('b').ports[1].sa_problem = "does not answer"; }},
@@ -108,30 +108,30 @@ const std::vector<MeshCase> kMeshCases{
     {"^error a sm-port-held: opensm .process 7.*/etc/default/opensm",
      [](Mesh& m) { m.on('a').ports[0].sm_holder = {7, "opensm", "opensm@1.service"}; }},
     {"^warning a slow-link: .*4X FDR; .*rated for FDR",
-     [](Mesh& m) { m.port("a:1").near->active_speed = 0b100; }},
+     [](Mesh& m) { m.ib("a:1").near->active_speed = 0b100; }},
     {"^info . slow-link: .*HDR100",
      [](Mesh& m) {
-       Port& port = m.port("a:1");
+       InfinibandFacts& port = m.ib("a:1");
        port.near->supported_widths = port.far->supported_widths = 0b10011;
        port.near->active_width = 0b10000;
      }},
     {"^info b slow-link: .*turned off.*ibportstate",
      [](Mesh& m) {
-       m.port("a:1").near->active_width = m.port("b:2").near->active_width = 1;
-       m.port("a:1").far->disabled_widths = m.port("b:2").near->disabled_widths = 0b10;
+       m.ib("a:1").near->active_width = m.ib("b:2").near->active_width = 1;
+       m.ib("a:1").far->disabled_widths = m.ib("b:2").near->disabled_widths = 0b10;
      }},
     {"^info a slow-link: .*far end's faster rates",
      [](Mesh& m) {
-       Port& port = m.port("a:1");
+       InfinibandFacts& port = m.ib("a:1");
        port.near->active_width = port.far->active_width = 1;
        port.far->disabled_widths = 0b10;
        port.near->disabled_speeds = 0b1;
      }},
-    {"^warning a slow-link: .*lane is bad", [](Mesh& m) { m.port("a:1").near->active_width = 1; }},
+    {"^warning a slow-link: .*lane is bad", [](Mesh& m) { m.ib("a:1").near->active_width = 1; }},
     {"",
      [](Mesh& m) {
-       m.port("a:1").near->active_speed = 0b100;
-       m.port("a:1").far->supported_speeds = 0b111;
+       m.ib("a:1").near->active_speed = 0b100;
+       m.ib("a:1").far->supported_speeds = 0b111;
      }},
     {"^warning a link-errors: .*port_rcv_errors grew by 2",
      [](Mesh& m) {
@@ -169,7 +169,7 @@ const std::vector<MeshCase> kMeshCases{
     {"^error a lossy-link: .* 10% ",
      [](Mesh& m) {
        m.host('b').meshd->links[0] = {1, LinkHealth::Settling, 1, Sickness::Lossy, 0.1};
-       m.trial('a', Cable, 'b').reach.tcp = m.port("a:1").near->has_master = false;
+       m.trial('a', Cable, 'b').reach.tcp = m.ib("a:1").near->has_master = false;
      }},
     {"^warning a not-as-planned: .*not yet steadily",
      [](Mesh& m) {
@@ -243,14 +243,14 @@ const std::vector<MeshCase> kMeshCases{
      }},
     {"^info a shared-subnet-prefix",
      [](Mesh& m) {
-       m.on('a').ports[1].gid_prefix = m.port("a:1").near->prefix;
-       m.port("a:2").near.reset();
+       m.on('a').ports[1].gid_prefix = m.ib("a:1").near->prefix;
+       m.ib("a:2").near.reset();
      }},
     {"^error c host-unreachable: is unreachable .x; y.; check ssh$",
      [](Mesh& m) { m.failure = "is unreachable (x; y)"; }},
     {"^error b not-as-planned: meshd is not running", [](Mesh& m) { m.host('b').meshd.reset(); }},
     {"^warning b not-as-planned: no mesh-sm runs on b:2",
-     [](Mesh& m) { m.port("b:2").mesh_sm.reset(); }},
+     [](Mesh& m) { m.ib("b:2").mesh_sm.reset(); }},
     {"^info a not-checked: without root", [](Mesh& m) { m.on('a').root = false; }},
 };
 
@@ -271,7 +271,7 @@ TEST(Doctor, WaitsOnlyForAPortThatHasASubnetManager) {
   Bench cold;
   const Plan plan = plan_of(kTriangle);
   EXPECT_FALSE(is_coming_up(cold.answers(plan)));
-  cold.port("a:1").far->has_sm = true;
+  cold.ib("a:1").far->has_sm = true;
   EXPECT_TRUE(is_coming_up(cold.answers(plan)));
   cold.run();
   EXPECT_FALSE(is_coming_up(cold.answers(plan)));

@@ -133,14 +133,15 @@ class RoutedMesh {
       if (!link.touches(host)) continue;
       const bool is_in = !pulled.contains(i);
       const int number = static_cast<int>(facts.ports.size()) + 1;
-      facts.ports.push_back(
-          {.device = "mlx4_0",
-           .number = number,
-           .infiniband = true,
-           .guid = guid(link.side_of(host)),
-           .state = is_in ? PortState::Active : PortState::Down,
-           .interface = PortInterface{
-               .name = fmt::format("ib{}", number), .carrier = is_in, .mtu = Wiring{}.mtu}});
+      facts.ports.push_back({.device = "mlx4_0",
+                             .number = number,
+                             .guid = guid(link.side_of(host)),
+                             .state = is_in ? PortState::Active : PortState::Down,
+                             .interface = PortInterface{.name = fmt::format("ib{}", number),
+                                                        .carrier = is_in,
+                                                        .mode = Wiring{}.mode,
+                                                        .mtu = Wiring{}.mtu},
+                             .medium = InfinibandFacts{}});
       facts.meshd->links.push_back(
           {.id = link.id, .health = is_in ? LinkHealth::Steady : LinkHealth::NoCarrier});
     }

@@ -31,14 +31,14 @@ TEST_F(Health, EachFaultOfALinkHasItsStateAndReason) {
       {[](Bench& b) { b.pull("a:1", "b:2"); }, Down, "a:1 has no link; check the cable to b:2"},
       {[](Bench& b) { b.plug("a:1", "c:1"); }, Miswired, "a:1 is cabled to c:1"},
       {[](Bench& b) {
-         b.port("a:1").far.reset();
+         b.ib("a:1").far.reset();
          b.silence("a:1", "b:2");
        },
        Down, "its far end does not answer"},
       {[](Bench& b) { b.port("b:2").guid = sm::Guid{9}; }, Down, "the card of b:2 was replaced"},
       {[](Bench& b) {
          b.port("a:1").state = PortState::Init;
-         b.port("a:1").mesh_sm.reset();
+         b.ib("a:1").mesh_sm.reset();
        },
        Down, "has set it up; run `systemctl start mesh-sm@0x0000000000006101`"},
       {[](Bench& b) { b.port("b:2").interface->carrier = false; }, Down, "ib1 on b has no carrier"},
@@ -46,8 +46,8 @@ TEST_F(Health, EachFaultOfALinkHasItsStateAndReason) {
        "a:1 gets no answer from b:2 at 10.77.16.2"},
       {[](Bench& b) { b.host('a').meshd->links[0].health = LinkHealth::Settling; }, Degraded,
        "not yet steadily"},
-      {[](Bench& b) { b.port("b:2").mesh_sm.reset(); }, Degraded, "no mesh-sm runs on b:2"},
-      {[](Bench& b) { b.port("a:1").near->has_master = false; }, Degraded, "answers as master"},
+      {[](Bench& b) { b.ib("b:2").mesh_sm.reset(); }, Degraded, "no mesh-sm runs on b:2"},
+      {[](Bench& b) { b.ib("a:1").near->has_master = false; }, Degraded, "answers as master"},
       {[](Bench& b) { b.port("a:1").interface->mtu = 1500; }, Degraded,
        "MTU 1500, but its link has 65520"},
       {[](Bench& b) { b.host('b').meshd.reset(); }, Degraded, "meshd on b is not watching"},
@@ -62,13 +62,13 @@ TEST_F(Health, EachFaultOfALinkHasItsStateAndReason) {
       {[](Bench& b) { b.trial('b', Trial::Path::Cable, 'a').reach.full_size = false; }, Degraded,
        "loses those of 65520 bytes"},
       {[](Bench& b) {
-         Port& port = b.port("a:1");
+         InfinibandFacts& port = b.ib("a:1");
          port.near->supported_widths = port.far->supported_widths = 0b11;
          port.near->active_width = 1;
        },
        Up, "a:1 is slow"},
       {[](Bench& b) { b.host('a').meshd->links[0].flaps = 3; }, Up, "failed 3 times"},
-      {[](Bench& b) { b.port("a:1").near->lid = 9; }, Up, "keeps its old LIDs"},
+      {[](Bench& b) { b.ib("a:1").near->lid = 9; }, Up, "keeps its old LIDs"},
   };
   for (const auto& [stage, state, reason] : cases) {
     Bench staged = bench;
@@ -103,7 +103,7 @@ TEST_F(Health, OneEndIsEnoughToJudgeALink) {
 }
 
 TEST_F(Health, AQueryThatIsLostOnACableThatWorksMeansNothing) {
-  bench.port("a:1").far.reset();
+  bench.ib("a:1").far.reset();
   EXPECT_TRUE(status().healthy);
 }
 

@@ -26,11 +26,12 @@ TEST(Messages, APlanArrivesWhole) {
 }
 
 TEST(Messages, AHostsTextCannotSteerTheTerminal) {
-  const Port port{.device = "\x1b[2J", .far = Firmware{.description = "a\nb\xff"}};
+  const Port port{.device = "\x1b[2J",
+                  .medium = InfinibandFacts{.far = Firmware{.description = "a\nb\xff"}}};
   const Reply reply = decode_reply(encode_reply(reply::Facts{{.ports = {port}}}));
   const Port& received = std::get<reply::Facts>(reply).facts.ports.at(0);
   EXPECT_EQ(received.device, "\\x1b[2J");
-  EXPECT_EQ(received.far->description, "a\\x0ab\\xef\\xbf\\xbd");
+  EXPECT_EQ(received.infiniband()->far->description, "a\\x0ab\\xef\\xbf\\xbd");
 }
 
 TEST(Messages, AnotherReleaseIsRefusedInWordsThatItCanRead) {
@@ -51,7 +52,7 @@ TEST(Messages, NoKeyMayBeMissing) {
 
 TEST(Messages, WhatCannotBeReadIsRefusedWithACause) {
   const std::pair<std::string, const char*> cases[] = {
-      {encode_reply(reply::Facts{{.ports = {{.ethernet = EthernetFacts{sm::Guid{1}}}}}}),
+      {encode_reply(reply::Facts{{.ports = {{.medium = EthernetFacts{sm::Guid{1}}}}}}),
        "no interface"},
       {"ibmesh 2 gossip {}", "does not know"},
       {"ibmesh 2 done {", "malformed"},

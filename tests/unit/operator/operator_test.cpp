@@ -96,11 +96,11 @@ TEST(Discover, RefusesWhatIsNoHost) {
 
 TEST(Discover, NotesEveryPortThatIsLeftOutAndKeepsItsTextAComment) {
   Bench bench{"links: [[a:1, b:1], [b:2, c:1], [c:2, z:1]]"};
-  bench.port("c:2").far->description = kHostile;
+  bench.ib("c:2").far->description = kHostile;
   bench.plug("d:1", "d:2");
-  bench.port("e:1").far = Firmware{.is_switch = true, .description = "SX6036"};
+  bench.ib("e:1").far = Firmware{.is_switch = true, .description = "SX6036"};
   bench.port("e:1").state = PortState::Active;
-  bench.port("e:2").infiniband = false;
+  bench.port("e:2").medium = EthernetMode{};
   const Discovery found = discover_on(bench, {"a", "b", "c", "d", "e"});
   EXPECT_EQ(plan_of(found.file), plan_of("links: [[a:1, b:1], [b:2, c:1]]"));
   for (const char* note : {"6102) is free", R"(not listed: "x"];\x0a\x1b[2J)",
@@ -174,7 +174,7 @@ TEST(Metrics, TellStateRateRoleDetoursAndErrors) {
   bench.run();
   bench.pull("a:1", "b:2");
   bench.host('a').egress[1] = "ib1";
-  bench.port("a:2").mesh_sm = {.role = "master", .failovers = 2};
+  bench.ib("a:2").mesh_sm = {.role = "master", .failovers = 2};
   bench.port("a:1").interface->name = kHostile;
   const std::string text =
       write_metrics(bench.host('a'), {{bench.port("a:2").guid, {{"symbol_error", 7}}}});

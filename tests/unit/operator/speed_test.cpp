@@ -13,7 +13,8 @@ using testing::ThrowsMessage;
 
 // QDR, which carries 32 Gb/s, with b's card in a slot of that many lanes of PCIe 3.
 SpeedEnds qdr_with_lanes(int lanes) {
-  const Port port{.infiniband = true, .state = PortState::Active, .rate = "40 Gb/sec (4X QDR)"};
+  const Port port{
+      .state = PortState::Active, .rate = "40 Gb/sec (4X QDR)", .medium = InfinibandFacts{}};
   const Card slot{.lanes = 8, .max_lanes = 8, .gigatransfers = 8, .max_gigatransfers = 8};
   SpeedEnds ends{{{"a", port, slot}, {"b", port, slot}}};
   ends[1].slot.lanes = lanes;

@@ -1,4 +1,4 @@
-#include "mesh/health/locate.hpp"
+#include "mesh/media/locate.hpp"
 
 #include <fmt/format.h>
 
@@ -6,9 +6,8 @@
 #include <map>
 #include <utility>
 
-#include "mesh/health/advice.hpp"
+#include "mesh/media/advice.hpp"
 #include "mesh/media/resolve.hpp"
-#include "mesh/model/fault.hpp"
 
 namespace mesh {
 namespace {
@@ -56,21 +55,38 @@ Fault missing_port_fault(const Link& link, const PortSpec& spec, const Place& pl
                     with<"hint">(hint));
 }
 
-std::optional<Fault> why_no_ethernet(const Port& port, const Place& place, const HostAnswer& host) {
-  if (port.infiniband) return wrong_medium_fault(place, port, host);
-  if (!port.ethernet) return make_fault(Cause::NoEthernetInterface, place);
-  if (port.ethernet->duty.empty()) return std::nullopt;
-  return make_fault(Cause::PortInUse, place, with<"duty">(port.ethernet->duty));
+// What to do about a port that is in one mode, and is wanted in the other.
+Fault wrong_medium_fault(const Place& place, const Port& port, const HostAnswer& host) {
+  std::string fix = "it has no other mode";
+  if (!port.device.empty()) {
+    fix = host.evidence ? how_to_change_mode(*host.evidence, port, card_of(port, host))
+                        : fmt::format("set the port to {}, as `meshctl doctor` there tells",
+                                      port.infiniband() ? "Ethernet" : "InfiniBand");
+  }
+  if (place.link) {
+    fix += fmt::format(
+        "; to use it as it is, give the link `medium: {}`, with such a port at both ends",
+        port.infiniband() ? "infiniband" : "ethernet");
+  }
+  return port.infiniband() ? make_fault(Cause::InfinibandPort, place, with<"fix">(fix))
+                           : make_fault(Cause::EthernetPort, place, with<"fix">(fix));
 }
 
-std::optional<Fault> why_no_infiniband(const Port& port, const Link& link, const Place& place,
-                                       const HostAnswer& host) {
-  if (!port.infiniband) return wrong_medium_fault(place, port, host);
-  if (port.virtual_function && !link.external_sm()) return make_fault(Cause::VirtualPort, place);
+std::optional<Fault> why_unusable(const Ethernet&, const Port& port, const Place& place,
+                                  const HostAnswer& host) {
+  if (port.infiniband()) return wrong_medium_fault(place, port, host);
+  if (!port.ethernet()) return make_fault(Cause::NoEthernetInterface, place);
+  if (port.ethernet()->duty.empty()) return std::nullopt;
+  return make_fault(Cause::PortInUse, place, with<"duty">(port.ethernet()->duty));
+}
+
+std::optional<Fault> why_unusable(const InfiniBand& link, const Port& port, const Place& place,
+                                  const HostAnswer& host) {
+  if (!port.infiniband()) return wrong_medium_fault(place, port, host);
+  if (port.virtual_function && link.subnet) return make_fault(Cause::VirtualPort, place);
   if (port.interface) return std::nullopt;
-  return make_fault(
-      Cause::NoIpoib, place,
-      with<"fix">(health::how_to_load(host.evidence.value_or(Evidence{}), "ib_ipoib")));
+  return make_fault(Cause::NoIpoib, place,
+                    with<"fix">(how_to_load(host.evidence.value_or(Evidence{}), "ib_ipoib")));
 }
 
 using Wires = std::map<const Port*, Wire>;
@@ -111,8 +127,9 @@ void locate_end(FoundEnd& end, const Link& link, const Place& place, const HostA
     end.fault = missing_port_fault(link, spec, place, end.host->ports);
     return;
   }
-  end.fault = link.is_ethernet() ? why_no_ethernet(*end.seen, place, host)
-                                 : why_no_infiniband(*end.seen, link, place, host);
+  end.fault =
+      std::visit([&](const auto& medium) { return why_unusable(medium, *end.seen, place, host); },
+                 link.medium);
   if (end.fault) return;
   end.port = end.seen;
   end.id = end.port->id();
@@ -176,20 +193,47 @@ const Card* card_of(const Port& port, const HostAnswer& host) {
   return found == host.evidence->cards.end() ? nullptr : &*found;
 }
 
-Fault wrong_medium_fault(const Place& place, const Port& port, const HostAnswer& host) {
-  std::string fix = "it has no other mode";
-  if (!port.device.empty()) {
-    fix = host.evidence ? health::how_to_change_mode(*host.evidence, port, card_of(port, host))
-                        : fmt::format("set the port to {}, as `meshctl doctor` there tells",
-                                      port.infiniband ? "Ethernet" : "InfiniBand");
+// A spare InfiniBand port is new, or was meant. Else a port in the other mode may be the one.
+std::vector<Fault> explain_missing_ports(const Plan& plan, std::size_t host,
+                                         const HostAnswer& answer,
+                                         const std::vector<const FoundEnd*>& ends) {
+  const auto lacks = [&](const Medium& medium) {
+    return std::ranges::any_of(ends, [&](const FoundEnd* end) {
+      return end->is_missing() &&
+             plan.links[*end->fault->place.link].medium.index() == medium.index();
+    });
+  };
+  const auto is_spare = [&](const Port& port) {
+    return !port.virtual_function && !(plan.links.empty() && port.infiniband()) &&
+           std::ranges::count(ends, &port, &FoundEnd::seen) == 0;
+  };
+  const auto needs_no_infiniband = [&](const Link& link) {
+    return link.is_ethernet() || !link.touches(host);
+  };
+  const bool has_only_ethernet =
+      !plan.links.empty() && std::ranges::all_of(plan.links, needs_no_infiniband);
+  const auto& ports = answer.facts->ports;
+  const auto newcomer = std::ranges::find_if(
+      ports, [&](const Port& port) { return port.infiniband() && is_spare(port); });
+
+  std::vector<Fault> faults;
+  for (const Port& port : ports) {
+    if (!is_spare(port) || !card_of(port, answer)) continue;
+    if (port.infiniband() ? !lacks(Ethernet{}) : has_only_ethernet) continue;
+    faults.push_back(wrong_medium_fault({.host = host, .port = device_port(port)}, port, answer));
+    if (!port.infiniband() && (!lacks(InfiniBand{}) || newcomer != ports.end())) {
+      faults.back().severity = Severity::Info;
+    }
   }
-  if (place.link) {
-    fix += fmt::format(
-        "; to use it as it is, give the link `medium: {}`, with such a port at both ends",
-        port.infiniband ? "infiniband" : "ethernet");
+  for (const FoundEnd* end : ends) {
+    if (!end->is_missing()) continue;
+    const bool was_known = end->fault->cause == Cause::NoSuchPort && (end->id || end->applied);
+    faults.push_back(
+        was_known && newcomer != ports.end()
+            ? make_fault(Cause::PortGone, end->fault->place, with<"spare">(device_port(*newcomer)))
+            : *end->fault);
   }
-  return port.infiniband ? make_fault(Cause::InfinibandPort, place, with<"fix">(fix))
-                         : make_fault(Cause::EthernetPort, place, with<"fix">(fix));
+  return faults;
 }
 
 }  // namespace mesh

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "mesh/health/locate.hpp"
+#include "mesh/media/locate.hpp"
 
 namespace mesh {
 

@@ -25,6 +25,7 @@ struct FoundEnd {
 
   // An Ethernet port of the running mesh may come and go, as Thunderbolt's does with its cable.
   bool is_absent() const { return host != nullptr && seen == nullptr && !fault; }
+  bool is_missing() const { return seen == nullptr && fault; }
 };
 
 struct FoundLink {
@@ -38,7 +39,10 @@ std::vector<FoundLink> locate_links(const Plan& plan, const HostAnswers& answers
 // Null without evidence, or for a port that is on no PCI card.
 const Card* card_of(const Port& port, const HostAnswer& host);
 
-// What to do about a port that is in one mode, and is wanted in the other.
-Fault wrong_medium_fault(const Place& place, const Port& port, const HostAnswer& host);
+// The faults of those of a host's `ends` whose port is not there, and of spare ports that may
+// explain them.
+std::vector<Fault> explain_missing_ports(const Plan& plan, std::size_t host,
+                                         const HostAnswer& answer,
+                                         const std::vector<const FoundEnd*>& ends);
 
 }  // namespace mesh

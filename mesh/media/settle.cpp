@@ -1,4 +1,4 @@
-#include "mesh/meshctl/apply/settle.hpp"
+#include "mesh/media/settle.hpp"
 
 #include <fmt/format.h>
 
@@ -16,7 +16,8 @@ constexpr int kIpoibHeader = 4;
 constexpr int kSafeMtu = 2044;  // Every card carries it, and so does OpenSM's broadcast group.
 
 int datagram_limit(const Port& port) {
-  return port.near ? port.near->mtu_cap - kIpoibHeader : kMaxDatagramMtu;
+  const auto& near = port.infiniband()->near;
+  return near ? near->mtu_cap - kIpoibHeader : kMaxDatagramMtu;
 }
 
 // What the link runs with now, if it runs at all.
@@ -72,12 +73,13 @@ void require_possible(const Wiring& wiring, const Link& link, const FoundEnd& en
 std::optional<PortId> choose_port(const FoundLink& found, std::size_t side, bool as_cabled) {
   if (found.ends[side].id) return found.ends[side].id;
   const Port* facing = found.ends[1 - side].port;
-  if (as_cabled && facing && facing->far && !facing->far->is_switch) return facing->far->guid;
+  const InfinibandFacts* cable = as_cabled && facing ? facing->infiniband() : nullptr;
+  if (cable && cable->far && !cable->faces_switch()) return cable->far->guid;
   return found.applied ? found.applied->ports[side] : std::nullopt;
 }
 
 int ethernet_limit(const Port& port) {
-  return port.ethernet->max_mtu > 0 ? port.ethernet->max_mtu : kMaxConnectedMtu;
+  return port.ethernet()->max_mtu > 0 ? port.ethernet()->max_mtu : kMaxConnectedMtu;
 }
 
 int choose_ethernet_mtu(const Link& link, const FoundLink& found) {
@@ -110,16 +112,21 @@ Wiring settle_ethernet(const Link& link, const FoundLink& found) {
   return wiring;
 }
 
-}  // namespace
-
-Wiring settle_wiring(const Link& link, const FoundLink& found, bool as_cabled) {
-  if (link.is_ethernet()) return settle_ethernet(link, found);
+Wiring settle_infiniband(const Link& link, const FoundLink& found, bool as_cabled) {
   const Mode mode = choose_mode(link, found);
   const Wiring wiring{.ports = {choose_port(found, 0, as_cabled), choose_port(found, 1, as_cabled)},
                       .mode = mode,
                       .mtu = choose_mtu(link, found, mode)};
   for (const FoundEnd& end : found.ends) require_possible(wiring, link, end);
   return wiring;
+}
+
+}  // namespace
+
+Wiring settle_wiring(const Link& link, const FoundLink& found, bool as_cabled) {
+  return visit_medium(
+      link.medium, [&](const InfiniBand&) { return settle_infiniband(link, found, as_cabled); },
+      [&](const Ethernet&) { return settle_ethernet(link, found); });
 }
 
 }  // namespace mesh

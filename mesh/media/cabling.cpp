@@ -1,11 +1,10 @@
-#include "mesh/health/cabling.hpp"
+#include "mesh/media/cabling.hpp"
 
 #include <fmt/format.h>
 
 #include <map>
 
 #include "mesh/media/resolve.hpp"
-#include "mesh/model/fault.hpp"
 
 namespace mesh {
 namespace {
@@ -32,13 +31,14 @@ PortNames name_ports(const Plan& plan, const HostAnswers& answers,
   return names;
 }
 
-std::optional<Fault> check_end(const FoundEnd& near, const FoundEnd& far, const Link& link,
-                               const Place& place, const PortNames& names) {
-  if (!near.seen || !near.seen->infiniband) return std::nullopt;
+std::optional<Fault> check_infiniband_end(const FoundEnd& near, const FoundEnd& far,
+                                          const Link& link, const Place& place,
+                                          const PortNames& names) {
+  if (!near.seen || !near.seen->infiniband()) return std::nullopt;
   if (near.seen->state == PortState::Down)
     return make_fault(Cause::NoLink, place, with<"rating">("InfiniBand"));
-  if (!near.seen->near) return std::nullopt;  // The cable could not be asked.
-  const auto& found = near.seen->far;
+  if (!near.seen->infiniband()->near) return std::nullopt;  // The cable could not be asked.
+  const auto& found = near.seen->infiniband()->far;
   // Another SM may have set an M_Key, and may manage a switch.
   if ((!found || found->is_switch) && link.external_sm()) return std::nullopt;
   if (!found) return make_fault(Cause::Mute, place);
@@ -71,7 +71,9 @@ std::optional<Fault> check_ethernet_end(const FoundEnd& near, const FoundEnd& fa
   if (near.is_absent())
     return make_fault(Cause::Absent, place, with<"fix">(how_to_bring_back(*near.id)));
   // A port that is set down tells nothing of its cable, and leaves the far end with no link.
-  const auto is_set_down = [](const FoundEnd& end) { return end.port && !end.port->ethernet->up; };
+  const auto is_set_down = [](const FoundEnd& end) {
+    return end.port && !end.port->ethernet()->up;
+  };
   if (!near.port || is_set_down(near) || is_set_down(far)) return std::nullopt;
   if (near.port->state == PortState::Down)
     return make_fault(Cause::NoLink, place, with<"rating">("these ports"));
@@ -83,7 +85,7 @@ std::optional<Fault> check_ethernet_end(const FoundEnd& near, const FoundEnd& fa
         Cause::Miswired, place,
         with<"other">(plan.hosts[other->host].name + ':' + other->port->interface->name));
   }
-  const bool both_called = far.port && near.port->ethernet->token && far.port->ethernet->token;
+  const bool both_called = far.port && near.port->ethernet()->token && far.port->ethernet()->token;
   if (both_called && far.port->state != PortState::Down) return make_fault(Cause::Mute, place);
   return std::nullopt;
 }
@@ -98,8 +100,8 @@ auto rank_of(const Fault& fault) {
 // Whether the cable from `near` does reach the far host, whose plug is then the wrong one.
 bool reaches_host_of(const FoundEnd& near, const FoundEnd& far, const Link& link) {
   if (link.is_ethernet()) return !near.wire.ports_on(link.ends[1].host).empty();
-  return near.seen && near.seen->far && far.host &&
-         resolve_port(near.seen->far->guid, far.host->ports) != nullptr;
+  const InfinibandFacts* const cable = near.seen ? near.seen->infiniband() : nullptr;
+  return cable && cable->far && far.host && resolve_port(cable->far->guid, far.host->ports);
 }
 
 }  // namespace
@@ -112,8 +114,10 @@ std::vector<std::optional<Fault>> check_cables(const Plan& plan, const HostAnswe
     const Link& link = plan.links[i];
     const auto& [first, second] = links[i].ends;
     const auto check = [&](const FoundEnd& near, const FoundEnd& far, const Place& place) {
-      return link.is_ethernet() ? check_ethernet_end(near, far, plan, place)
-                                : check_end(near, far, link, place, names);
+      return visit_medium(
+          link.medium,
+          [&](const InfiniBand&) { return check_infiniband_end(near, far, link, place, names); },
+          [&](const Ethernet&) { return check_ethernet_end(near, far, plan, place); });
     };
     const auto one = check(first, second, {link.ends[0].host, i});
     const auto other = check(second, first, {link.ends[1].host, i});
@@ -124,6 +128,21 @@ std::vector<std::optional<Fault>> check_cables(const Plan& plan, const HostAnswe
     faults.push_back(!one || other_is_deeper ? other : one);
   }
   return faults;
+}
+
+std::string why_not_asked(const Port& port, const Link& link) {
+  return visit_medium(
+      link.medium,
+      [&](const InfiniBand& medium) {
+        return port.infiniband()->near || !medium.subnet
+                   ? ""
+                   : "does not answer management queries; `meshctl doctor` there tells why";
+      },
+      [&](const Ethernet&) {
+        return port.ethernet()->token && port.ethernet()->up
+                   ? ""
+                   : "could not be set up and asked where its cable leads; see `dmesg` there";
+      });
 }
 
 }  // namespace mesh

@@ -5,9 +5,13 @@
 #include <vector>
 
 #include "mesh/media/ethernet/wires.hpp"
-#include "mesh/meshctl/discover/discover.hpp"
 
-namespace mesh::discovery {
+namespace mesh {
+
+struct AskedHost {
+  Host host;
+  HostFacts facts;
+};
 
 struct Socket {
   std::string host;
@@ -29,4 +33,13 @@ std::string describe(const Socket& socket);
 // As "is free, or its far end is off".
 std::string why_unlinked(const Socket& socket, const std::vector<Socket>& all);
 
-}  // namespace mesh::discovery
+// Whether a known link may still be in this socket. `facing` is the socket that its other end
+// names, if any. Nobody can say which port is that of a host that was not asked, or what lies
+// beyond a switch.
+bool may_still_hold(const Socket& socket, const Link& link, const Socket* facing,
+                    const Host& far_host, bool far_was_asked);
+
+// For a new link in that port, with the settings that the known links share.
+Medium medium_for(const Port& port, int link_id, const Plan& known);
+
+}  // namespace mesh

@@ -1,4 +1,4 @@
-#include "mesh/meshctl/discover/sockets.hpp"
+#include "mesh/media/sockets.hpp"
 
 #include <fmt/format.h>
 
@@ -7,12 +7,17 @@
 
 #include "mesh/base/error.hpp"
 #include "mesh/media/resolve.hpp"
+#include "mesh/model/numbering.hpp"
 
-namespace mesh::discovery {
+namespace mesh {
 namespace {
 
 bool was_in_roll_call(const Port& port) {
-  return port.ethernet && (port.ethernet->token || !port.ethernet->duty.empty());
+  return port.ethernet() && (port.ethernet()->token || !port.ethernet()->duty.empty());
+}
+
+std::optional<Firmware> far_end_of(const Port& port) {
+  return port.infiniband() ? port.infiniband()->far : std::nullopt;
 }
 
 void join(Socket& one, Socket& other) {
@@ -23,7 +28,7 @@ void join(Socket& one, Socket& other) {
 void join_infiniband(std::vector<Socket>& sockets) {
   std::map<sm::Guid, Socket*> by_guid;
   for (Socket& socket : sockets) {
-    if (!socket.port->infiniband) continue;
+    if (!socket.port->infiniband()) continue;
     const auto [first, is_new] = by_guid.emplace(socket.port->guid, &socket);
     if (is_new) continue;
     throw Refusal(
@@ -32,7 +37,8 @@ void join_infiniband(std::vector<Socket>& sockets) {
                      first->second->name(), socket.name())});
   }
   for (Socket& socket : sockets) {
-    const auto far = socket.port->far ? by_guid.find(socket.port->far->guid) : by_guid.end();
+    const auto found = far_end_of(*socket.port);
+    const auto far = found ? by_guid.find(found->guid) : by_guid.end();
     if (far != by_guid.end() && far->second->host != socket.host) join(socket, *far->second);
   }
 }
@@ -40,7 +46,7 @@ void join_infiniband(std::vector<Socket>& sockets) {
 // Twins pair up in their order, the first with the first.
 void join_ethernet(std::vector<Socket>& sockets) {
   const auto is_free = [](const Socket& socket) {
-    return socket.port->ethernet && socket.port->ethernet->token && !socket.far;
+    return socket.port->ethernet() && socket.port->ethernet()->token && !socket.far;
   };
   for (Socket& socket : sockets) {
     if (!is_free(socket) || socket.wire.has_switch) continue;
@@ -55,12 +61,12 @@ void join_ethernet(std::vector<Socket>& sockets) {
 std::string ethernet_spelling(const Port& port) {
   const auto spec = parse_port_spec(port.interface->name);
   const auto* named = spec ? std::get_if<NamedPort>(&*spec) : nullptr;
-  return named && !named->number ? port.interface->name : to_string(port.ethernet->mac);
+  return named && !named->number ? port.interface->name : to_string(port.ethernet()->mac);
 }
 
 std::string why_ethernet_is_unlinked(const Socket& socket, const std::vector<Socket>& all) {
   const Port& port = *socket.port;
-  if (!port.ethernet->duty.empty()) return port.ethernet->duty;
+  if (!port.ethernet()->duty.empty()) return port.ethernet()->duty;
   if (socket.wire.has_switch) return "is cabled to a switch";
   if (port.state == PortState::Down) return "is free, or its far end is off";
   for (const Socket& other : all) {
@@ -100,23 +106,49 @@ std::string describe(const Socket& socket) {
   const Port& port = *socket.port;
   if (was_in_roll_call(port)) return fmt::format("{} ({})", socket.name(), to_string(port.id()));
   return fmt::format("{} ({}, {}{})", socket.name(), device_port(port),
-                     port.infiniband && port.interface ? port.interface->name + ", " : "",
+                     port.infiniband() && port.interface ? port.interface->name + ", " : "",
                      to_string(port.id()));
 }
 
 std::string why_unlinked(const Socket& socket, const std::vector<Socket>& all) {
   const Port& port = *socket.port;
   if (was_in_roll_call(port)) return why_ethernet_is_unlinked(socket, all);
-  if (!port.infiniband) return "is in Ethernet mode";
+  if (!port.infiniband()) return "is in Ethernet mode";
   if (port.state == PortState::Down) return "is free, or its far end is off";
-  if (!port.far) return "has a link, but its far end could not be asked";
-  const std::string far =
-      fmt::format("\"{}\", {}", port.far->description, to_string(port.far->guid));
-  if (port.far->is_switch) return "is cabled to a switch: " + far;
+  const auto found = far_end_of(port);
+  if (!found) return "has a link, but its far end could not be asked";
+  const std::string far = fmt::format("\"{}\", {}", found->description, to_string(found->guid));
+  if (found->is_switch) return "is cabled to a switch: " + far;
   const auto own =
-      std::ranges::find(all, port.far->guid, [](const Socket& each) { return each.port->guid; });
+      std::ranges::find(all, found->guid, [](const Socket& each) { return each.port->guid; });
   if (own != all.end()) return "is cabled to its own host, at " + own->name();
   return "is cabled to a host that was not listed: " + far;
 }
 
-}  // namespace mesh::discovery
+bool may_still_hold(const Socket& socket, const Link& link, const Socket* facing,
+                    const Host& far_host, bool far_was_asked) {
+  const Port& port = *socket.port;
+  const bool has_link = port.state != PortState::Down;
+  const auto as_infiniband = [&](const InfiniBand&) {
+    if (port.ethernet()) return false;
+    if (socket.far) return socket.far == facing;
+    const auto far = far_end_of(port);
+    if (!far && far_host.managed() && !far_was_asked) return true;  // It may be off.
+    return !far || far->is_switch ? link.external_sm() && has_link : !far_was_asked;
+  };
+  // A host that was not asked makes no call, and so is never heard. Of twins, any may face any.
+  const auto as_ethernet = [&](const Ethernet&) {
+    if (!port.ethernet()) return false;
+    if (facing) return !socket.wire.has_switch && socket.wire.reaches(facing->port);
+    return !far_was_asked && !socket.far && (far_host.managed() || has_link);
+  };
+  return visit_medium(link.medium, as_infiniband, as_ethernet);
+}
+
+Medium medium_for(const Port& port, int link_id, const Plan& known) {
+  if (port.ethernet()) return Ethernet{};
+  const bool own_prefix = std::ranges::any_of(known.links, has_own_prefix);
+  return InfiniBand{link_subnet(link_id, own_prefix), shared_mode(known)};
+}
+
+}  // namespace mesh
