@@ -16,7 +16,7 @@ namespace {
 
 using enum Cause;
 
-struct Patient {
+struct ExaminedHost {
   Inquiry& inquiry;
   std::size_t index;
   const HostFacts& facts = *inquiry.answers[index].facts;
@@ -33,7 +33,7 @@ void excuse_if(bool is_harmless, Fault& fault) {
   if (is_harmless) fault.severity = Severity::Info;
 }
 
-Fault& report_no_driver(const Patient& host, const Card& card) {
+Fault& report_no_driver(const ExaminedHost& host, const Card& card) {
   const auto address = with<"card">(card.address);
   if (card.driver == "vfio-pci" || card.driver == "pci-stub") {
     return host.report(CardInGuest, address, with<"driver">(card.driver));
@@ -51,7 +51,7 @@ Fault& report_no_driver(const Patient& host, const Card& card) {
   return host.report(NoInfinibandDriver, address, with<"driver">(card.driver), with<"fix">(fix));
 }
 
-void check_slot(const Patient& host, const Card& card) {
+void check_slot(const ExaminedHost& host, const Card& card) {
   // The functions of a card share its slot.
   if (!card.address.ends_with(".0") || card.lanes == 0 || card.gigatransfers == 0) return;
   if (card.lanes >= card.max_lanes && card.gigatransfers >= card.max_gigatransfers) return;
@@ -75,7 +75,7 @@ void check_slot(const Patient& host, const Card& card) {
 }
 
 // Returns whether programs could use the port's card, once they have a provider and access.
-bool check_uverbs(const Patient& host, const End& end) {
+bool check_uverbs(const ExaminedHost& host, const End& end) {
   const Card* card = end.card();
   const bool is_known = card && !card->family.empty();
   const bool has_uverbs = !end.evidence() || end.evidence()->has_uverbs;
@@ -94,7 +94,7 @@ bool check_uverbs(const Patient& host, const End& end) {
   return has_uverbs;
 }
 
-void check_verbs(const Patient& host, const Ends& ends) {
+void check_verbs(const ExaminedHost& host, const Ends& ends) {
   bool has_verbs = false;
   bool has_rdma = false;
   for (const End& end : ends) {
@@ -131,7 +131,7 @@ std::string how_to_disarm(const OtherManager& manager, const std::string& apply)
   return "keep that file from matching it" + or_take_over;
 }
 
-void check_managers(const Patient& host, const End& end) {
+void check_managers(const ExaminedHost& host, const End& end) {
   for (const OtherManager& manager : host.evidence.managers) {
     if (!end.port.interface || manager.interface != end.port.interface->name) continue;
     if (manager.is_bond) {
@@ -147,7 +147,7 @@ void check_managers(const Patient& host, const End& end) {
   }
 }
 
-void check_shared_subnets(const Patient& host) {
+void check_shared_subnets(const ExaminedHost& host) {
   std::vector<const ForeignAddress*> seen;
   for (const ForeignAddress& address : host.evidence.addresses) {
     const auto has_it = [&](const Port& port) {
@@ -169,7 +169,7 @@ void check_shared_subnets(const Patient& host) {
   }
 }
 
-void check_overlaps(const Patient& host, const HostPlan& plan) {
+void check_overlaps(const ExaminedHost& host, const HostPlan& plan) {
   // Given nothing but addresses and routes, the obstacles are the overlaps.
   Surroundings found{.addresses = host.evidence.addresses};
   for (const Port& port : host.facts.ports) {
@@ -196,34 +196,35 @@ void check_overlaps(const Patient& host, const HostPlan& plan) {
 }  // namespace
 
 void check_cards(Inquiry& inquiry, std::size_t host, bool spare) {
-  const Patient patient{inquiry, host};
-  if (patient.evidence.cards.empty() && patient.facts.ports.empty()) patient.report(NoCard);
-  for (const Card& card : patient.evidence.cards) {
+  const ExaminedHost examined{inquiry, host};
+  if (examined.evidence.cards.empty() && examined.facts.ports.empty()) examined.report(NoCard);
+  for (const Card& card : examined.evidence.cards) {
     if (card.has_device) {
-      check_slot(patient, card);
+      check_slot(examined, card);
     } else {
-      excuse_if(spare, report_no_driver(patient, card));
+      excuse_if(spare, report_no_driver(examined, card));
     }
   }
 }
 
 void check_software(Inquiry& inquiry, std::size_t host) {
-  const Patient patient{inquiry, host};
+  const ExaminedHost examined{inquiry, host};
   const Ends& ends = inquiry.ends_on[host];
-  check_verbs(patient, ends);
+  check_verbs(examined, ends);
   check_infiniband_host(inquiry, host);
   check_rdma_names(inquiry, ends);
-  for (const End& end : ends) check_managers(patient, end);
+  for (const End& end : ends) check_managers(examined, end);
 }
 
 void check_addresses(Inquiry& inquiry, std::size_t host, const HostPlan* intended) {
-  const Patient patient{inquiry, host};
-  check_shared_subnets(patient);
-  if (intended) check_overlaps(patient, *intended);
-  for (const Ipv4 address : patient.evidence.nvme_rdma_listeners) {
+  const ExaminedHost examined{inquiry, host};
+  check_shared_subnets(examined);
+  if (intended) check_overlaps(examined, *intended);
+  for (const Ipv4 address : examined.evidence.nvme_rdma_listeners) {
     if ((intended && intended->mesh.hosts[host].address == address) ||
-        std::ranges::count(patient.evidence.addresses, ForeignAddress{kDummyName, {address}}) > 0) {
-      patient.report(RdmaOnHostAddress, with<"address">(to_string(address)));
+        std::ranges::count(examined.evidence.addresses, ForeignAddress{kDummyName, {address}}) >
+            0) {
+      examined.report(RdmaOnHostAddress, with<"address">(to_string(address)));
     }
   }
 }

@@ -17,9 +17,9 @@ namespace health {
 namespace {
 
 // Runs the checks from the hardware upwards, since each takes those before it as settled.
-class Hearing {
+class Diagnosis {
  public:
-  Hearing(const Plan& plan, const HostAnswers& answers, const std::string& file)
+  Diagnosis(const Plan& plan, const HostAnswers& answers, const std::string& file)
       : inquiry_{plan, answers, Wording{plan, file}.apply_command()},
         plan_(plan),
         answers_(answers),
@@ -33,8 +33,8 @@ class Hearing {
     for (std::size_t i = 0; i < plan.links.size(); ++i) take_planned_ports(i);
   }
 
-  Judgement conclude(const std::vector<Fault>& twins) && {
-    for (const Fault& fault : twins) inquiry_.report(fault);
+  Judgement conclude(const std::vector<Fault>& aliases) && {
+    for (const Fault& fault : aliases) inquiry_.report(fault);
     for (std::size_t host = 0; host < answers_.size(); ++host) {
       check_setup(inquiry_, host);
       if (answers_[host].facts) check_hardware(host);
@@ -174,12 +174,12 @@ std::string to_string(LinkState state) {
 }
 
 Judgement judge(const Plan& plan, const HostAnswers& answers, const std::string& file) {
-  const std::vector<Fault> twins = find_twins(plan, answers);
-  // What a twin says is not about the host that was meant.
-  HostAnswers believed = twins.empty() ? HostAnswers{} : answers;
-  for (const Fault& twin : twins) believed[twin.place.host] = {};
+  const std::vector<Fault> aliases = find_aliases(plan, answers);
+  // What an alias says is not about the host that was meant.
+  HostAnswers believed = aliases.empty() ? HostAnswers{} : answers;
+  for (const Fault& alias : aliases) believed[alias.place.host] = {};
   Judgement judgement =
-      health::Hearing{plan, twins.empty() ? answers : believed, file}.conclude(twins);
+      health::Diagnosis{plan, aliases.empty() ? answers : believed, file}.conclude(aliases);
   judgement.file = file;
   return judgement;
 }
@@ -191,8 +191,8 @@ bool is_coming_up(const HostAnswers& answers) {
   });
 }
 
-std::vector<Fault> find_twins(const Plan& plan, const HostAnswers& answers) {
-  std::vector<Fault> twins;
+std::vector<Fault> find_aliases(const Plan& plan, const HostAnswers& answers) {
+  std::vector<Fault> aliases;
   std::map<std::string, std::size_t> owners;
   for (std::size_t host = 0; host < answers.size(); ++host) {
     const auto& facts = answers[host].facts;
@@ -200,11 +200,11 @@ std::vector<Fault> find_twins(const Plan& plan, const HostAnswers& answers) {
     if (mark.empty()) continue;
     const auto [owner, is_new] = owners.emplace(mark, host);
     if (is_new) continue;
-    std::size_t twin = host;
-    if (health::knows_itself_as(*facts, plan.hosts[host])) std::swap(twin, owner->second);
-    twins.push_back(make_fault(Cause::OneMachine, {.host = twin, .peer = owner->second}));
+    std::size_t alias = host;
+    if (health::knows_itself_as(*facts, plan.hosts[host])) std::swap(alias, owner->second);
+    aliases.push_back(make_fault(Cause::OneMachine, {.host = alias, .peer = owner->second}));
   }
-  return twins;
+  return aliases;
 }
 
 }  // namespace mesh

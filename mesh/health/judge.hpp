@@ -56,6 +56,6 @@ Judgement judge(const Plan& plan, const HostAnswers& answers, const std::string&
 bool is_coming_up(const HostAnswers& answers);
 
 // For each host that proves to be the same machine as another.
-std::vector<Fault> find_twins(const Plan& plan, const HostAnswers& answers);
+std::vector<Fault> find_aliases(const Plan& plan, const HostAnswers& answers);
 
 }  // namespace mesh

@@ -4,10 +4,10 @@
 
 #include "mesh/base/error.hpp"
 #include "mesh/base/log.hpp"
-#include "mesh/host/chronicle.hpp"
 #include "mesh/host/commit.hpp"
+#include "mesh/host/episode_log.hpp"
 #include "mesh/host/examine.hpp"
-#include "mesh/host/machine.hpp"
+#include "mesh/host/pci.hpp"
 #include "mesh/host/removal.hpp"
 #include "mesh/host/rerouting.hpp"
 #include "mesh/host/survey.hpp"
@@ -115,9 +115,9 @@ reply::Done Agent::serve(const request::Destroy& request) {
 reply::History Agent::serve(const request::Recall& request) {
   const auto since = request.since.empty() ? 0 : parse_journal_time(request.since);
   if (!since) return {.time_is_bad = true};
-  Chronicle chronicle;
-  read_marks([&](const Mark& mark) { chronicle.add(mark); });
-  return {std::move(chronicle).spells(*since)};
+  EpisodeLog log;
+  read_marks([&](const Mark& mark) { log.add(mark); });
+  return {std::move(log).episodes(*since)};
 }
 
 reply::Equipment Agent::serve(const request::Equip&) {

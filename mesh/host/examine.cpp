@@ -8,8 +8,10 @@
 #include <thread>
 
 #include "mesh/base/paths.hpp"
+#include "mesh/host/firewall.hpp"
 #include "mesh/host/installation.hpp"
 #include "mesh/host/machine.hpp"
+#include "mesh/host/managers.hpp"
 #include "mesh/host/surroundings.hpp"
 #include "mesh/media/infiniband/subnet.hpp"
 #include "mesh/media/ports.hpp"
@@ -35,27 +37,6 @@ void add_surroundings(Evidence& evidence, const std::vector<Port>& ports) {
     const auto holder = found.sm_holders.find(ports[i].id());
     if (holder != found.sm_holders.end()) evidence.ports[i].sm_holder = holder->second;
   }
-}
-
-Firewall read_firewall() {
-  std::vector<std::string> lines;
-  bool is_partly_read = false;
-  const bool tracks_windows =
-      read_attribute("/proc/sys/net/netfilter/nf_conntrack_tcp_be_liberal") == "0";
-  std::vector<Command> commands{{"nft", "--terse", "list", tracks_windows ? "ruleset" : "chains"}};
-  // Asking iptables about a table that is not there would load it.
-  if (fs::exists("/proc/net/ip_tables_names")) commands.push_back({"iptables", "-S"});
-  for (const Command& command : commands) {
-    try {
-      std::ranges::copy(run_command(command), std::back_inserter(lines));
-    } catch (const std::exception&) {
-      is_partly_read = true;  // The trials still find a firewall; this only helps to name it.
-    }
-  }
-  Firewall firewall = parse_firewall(lines, read_attribute("/etc/ufw/ufw.conf"));
-  firewall.is_partly_read = is_partly_read;
-  firewall.drops_out_of_window &= tracks_windows;
-  return firewall;
 }
 
 // Root asks for whoever used sudo, or else for any user. runuser applies pam_limits as a login

@@ -137,14 +137,15 @@ std::string events_json(const Plan& plan, const std::vector<Event>& events,
                         const std::vector<std::string>& problems) {
   Json all = Json::array();
   for (const Event& event : events) {
-    const Spell& spell = event.spell;
-    all.push_back({{"time", time_text(spell.start / 1000)},
-                   {"host", plan.hosts[event.host].name},
-                   {"link", spell.link_id == 0 ? Json() : Json(spell.link_id)},
-                   {"kind", to_string(spell.kind)},
-                   {"message", sentence_of(event)},
-                   {"seconds", spell.end ? Json(static_cast<double>(spell.length) / 1000) : Json()},
-                   {"count", spell.count}});
+    const Episode& episode = event.episode;
+    all.push_back(
+        {{"time", time_text(episode.start / 1000)},
+         {"host", plan.hosts[event.host].name},
+         {"link", episode.link_id == 0 ? Json() : Json(episode.link_id)},
+         {"kind", to_string(episode.kind)},
+         {"message", sentence_of(event)},
+         {"seconds", episode.end ? Json(static_cast<double>(episode.length) / 1000) : Json()},
+         {"count", episode.count}});
   }
   return line_of({{"events", all}, {"problems", problems}});
 }

@@ -85,13 +85,13 @@ void Daemon::load_plan() {
 void Daemon::announce_plan(const StoredPlan& stored, const Drains& drains, const Network& network) {
   const std::string message = "following plan " + digest(stored.text);
   if (plan_) {
-    if (digest(stored.text) != plan_digest_) announce_(Happening::Applied, 0, message);
+    if (digest(stored.text) != plan_digest_) announce_(EventKind::Applied, 0, message);
     return announce_drains(stored.plan, drains_, drains, announce_);
   }
   // The ledger shows that an earlier meshd made mesh0, which only a boot takes away.
   const bool has_booted = network.dummy() == nullptr && system_.disk.exists(paths::kLedger);
   links_are_due_ = system_.clock.now() + kTimeToComeUp;
-  announce_(has_booted ? Happening::Booted : Happening::Started, 0, message);
+  announce_(has_booted ? EventKind::Booted : EventKind::Started, 0, message);
 }
 
 Deadline Daemon::work() {
@@ -107,7 +107,7 @@ void Daemon::hear(const Alarm& alarm) {
 }
 
 void Daemon::leave() {
-  announce_(Happening::Stopped, 0, "stopping; the network stays as it is");
+  announce_(EventKind::Stopped, 0, "stopping; the network stays as it is");
   router_.leave();
   follow_router();
   leaves_by_ = system_.clock.now() + kTimeToLeave;

@@ -8,21 +8,21 @@
 namespace mesh {
 namespace {
 
-Happening fault_of(LinkHealth health) {
-  if (health == LinkHealth::Absent) return Happening::Absent;
-  return health == LinkHealth::NoCarrier ? Happening::NoCarrier : Happening::Silent;
+EventKind fault_of(LinkHealth health) {
+  if (health == LinkHealth::Absent) return EventKind::Absent;
+  return health == LinkHealth::NoCarrier ? EventKind::NoCarrier : EventKind::Silent;
 }
 
 void announce_link(const LinkReport& old, const LinkReport& link, const Announce& announce) {
-  const auto tell = [&](Happening kind, const std::string& state) {
+  const auto tell = [&](EventKind kind, const std::string& state) {
     announce(kind, link.id, fmt::format("link {} is {}", link.id, state));
   };
   if (link.sickness != Sickness::None && old.sickness != link.sickness) {
-    tell(link.sickness == Sickness::Lossy ? Happening::Lossy : Happening::LosesLargePackets,
+    tell(link.sickness == Sickness::Lossy ? EventKind::Lossy : EventKind::LosesLargePackets,
          "sick: " + to_string(link.sickness));
   }
   if (link.health == LinkHealth::Steady && old.health != link.health) {
-    tell(Happening::Recovered, "steady");
+    tell(EventKind::Recovered, "steady");
   }
   if (old.demotions >= link.demotions) return;
   if (link.health >= LinkHealth::Settling && link.sickness != Sickness::None) return;
@@ -41,7 +41,7 @@ void announce_changes(const MeshdReport& before, const MeshdReport& now, const A
   // Or its fault would seem to last for ever.
   for (const LinkReport& old : before.links) {
     if (now.link(old.id) || old.health == LinkHealth::Steady) continue;
-    announce(Happening::Recovered, old.id, fmt::format("link {} has left the plan", old.id));
+    announce(EventKind::Recovered, old.id, fmt::format("link {} has left the plan", old.id));
   }
   for (const std::string& problem : now.problems) {
     if (std::ranges::count(before.problems, problem) == 0) log_warning("{}", problem);
@@ -61,7 +61,7 @@ void announce_drains(const HostPlan& plan, const Drains& before, const Drains& n
   const auto compare = [&](const Drain& entry, const std::string& name) {
     const bool is_drained = find_drain(now, entry) != nullptr;
     if (is_drained == (find_drain(before, entry) != nullptr)) return;
-    const Happening kind = is_drained ? Happening::Drained : Happening::Undrained;
+    const EventKind kind = is_drained ? EventKind::Drained : EventKind::Undrained;
     announce(kind, entry.link_id, fmt::format("{} is {}", name, to_string(kind)));
   };
   compare(drain_of(plan.mesh.hosts[plan.self]), "this host");

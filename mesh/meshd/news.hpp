@@ -11,7 +11,7 @@
 
 namespace mesh {
 
-using Announce = std::function<void(Happening, int link_id, const std::string& message)>;
+using Announce = std::function<void(EventKind, int link_id, const std::string& message)>;
 
 void announce_changes(const MeshdReport& before, const MeshdReport& now, const Announce& announce);
 

@@ -20,16 +20,47 @@ std::size_t count_cabled_pairs(const Plan& plan) {
   return pairs.size();
 }
 
+struct Step {
+  std::size_t host;
+  std::optional<std::size_t> link;  // None leads to the root of a search.
+};
+
+// By host: where each of its links that `counts` accepts leads, in the plan's order.
+std::vector<std::vector<Step>> steps_from_each(const Plan& plan, const IndexTest& counts) {
+  std::vector<std::vector<Step>> steps(plan.hosts.size());
+  for (std::size_t link = 0; link < plan.links.size(); ++link) {
+    if (!counts(link)) continue;
+    const auto [one, other] = hosts_of(plan.links[link]);
+    steps[one].push_back({other, link});
+    steps[other].push_back({one, link});
+  }
+  return steps;
+}
+
+// Depth first. It goes on from the first host, and from those that `forwards` accepts.
+std::vector<std::size_t> walk(const std::vector<std::vector<Step>>& steps, std::size_t first,
+                              const IndexTest& forwards) {
+  std::vector<std::size_t> order;
+  std::vector<bool> seen(steps.size());
+  for (std::vector<Step> stack{{first}}; !stack.empty();) {
+    const std::size_t host = stack.back().host;
+    stack.pop_back();
+    if (seen[host]) continue;
+    seen[host] = true;
+    order.push_back(host);
+    if (host == first || forwards(host))
+      stack.insert(stack.end(), steps[host].rbegin(), steps[host].rend());
+  }
+  return order;
+}
+
 // Hopcroft and Tarjan's depth-first search, with a stack of its own since a line may be long.
 class Search {
  public:
-  explicit Search(const Plan& plan) : nodes_(plan.hosts.size()) {
-    for (std::size_t link = 0; link < plan.links.size(); ++link) {
-      if (!carries_transit(plan, plan.links[link])) continue;
-      const auto [a, b] = hosts_of(plan.links[link]);
-      nodes_[a].unexplored.push_back({b, link});
-      nodes_[b].unexplored.push_back({a, link});
-    }
+  explicit Search(const Plan& plan)
+      : unexplored_(steps_from_each(
+            plan, [&](std::size_t link) { return carries_transit(plan, plan.links[link]); })),
+        nodes_(plan.hosts.size()) {
     for (std::size_t host = 0; host < nodes_.size(); ++host) {
       if (plan.hosts[host].managed() && nodes_[host].order == 0) explore(host);
     }
@@ -39,12 +70,7 @@ class Search {
   SinglePoints cuts;  // In no order.
 
  private:
-  struct Step {
-    std::size_t host;
-    std::optional<std::size_t> link;  // None leads to a root.
-  };
   struct Node {
-    std::vector<Step> unexplored;
     int order = 0;     // When the search came here, from 1.
     int earliest = 0;  // The lowest order that a cable from this subtree leads back to.
     int pieces = 0;    // What its part falls into without this host.
@@ -55,12 +81,13 @@ class Search {
     enter({root, std::nullopt});
     while (!path_.empty()) {
       Node& here = nodes_[path_.back().host];
-      if (here.unexplored.empty()) {
+      std::vector<Step>& unexplored = unexplored_[path_.back().host];
+      if (unexplored.empty()) {
         leave();
         continue;
       }
-      const Step step = here.unexplored.back();
-      here.unexplored.pop_back();
+      const Step step = unexplored.back();
+      unexplored.pop_back();
       if (nodes_[step.host].order == 0) {
         enter(step);
       } else if (step.link != path_.back().link) {
@@ -88,6 +115,7 @@ class Search {
     if (child.earliest > parent.order) cuts.links.push_back(*step.link);
   }
 
+  std::vector<std::vector<Step>> unexplored_;
   std::vector<Node> nodes_;
   std::vector<Step> path_;
   int entered_ = 0;
@@ -112,22 +140,16 @@ std::vector<std::size_t> first_hosts_of_parts(const Plan& plan) { return Search(
 
 std::set<std::size_t> reachable_from(const Plan& plan, std::size_t from, const IndexTest& works,
                                      const IndexTest& forwards) {
-  std::vector<std::vector<std::size_t>> neighbours(plan.hosts.size());
-  for (std::size_t link = 0; link < plan.links.size(); ++link) {
-    if (!carries_transit(plan, plan.links[link]) || !works(link)) continue;
-    const auto [one, other] = hosts_of(plan.links[link]);
-    neighbours[one].push_back(other);
-    neighbours[other].push_back(one);
-  }
-  std::set<std::size_t> reached{from};
-  for (std::vector<std::size_t> frontier{from}; !frontier.empty();) {
-    const std::size_t host = frontier.back();
-    frontier.pop_back();
-    for (const std::size_t next : neighbours[host]) {
-      if (reached.insert(next).second && forwards(next)) frontier.push_back(next);
-    }
-  }
-  return reached;
+  const auto counts = [&](std::size_t link) {
+    return carries_transit(plan, plan.links[link]) && works(link);
+  };
+  const auto reached = walk(steps_from_each(plan, counts), from, forwards);
+  return {reached.begin(), reached.end()};
+}
+
+std::vector<std::size_t> depth_first_order(const Plan& plan) {
+  const auto any = [](std::size_t) { return true; };
+  return walk(steps_from_each(plan, any), 0, any);
 }
 
 std::vector<std::size_t> parts_of(const Plan& plan, const IndexTest& works) {

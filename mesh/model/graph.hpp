@@ -31,6 +31,9 @@ std::set<std::size_t> reachable_from(
     const Plan& plan, std::size_t from, const IndexTest& works,
     const IndexTest& forwards = [](std::size_t) { return true; });
 
+// From the first host, and with unmanaged hosts too. A ring comes out in its order.
+std::vector<std::size_t> depth_first_order(const Plan& plan);
+
 // For each host, the first of those that it reaches over such links.
 std::vector<std::size_t> parts_of(const Plan& plan, const IndexTest& works);
 

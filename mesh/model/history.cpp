@@ -6,19 +6,19 @@
 namespace mesh {
 namespace {
 
-constexpr std::array<std::string_view, 12> kHappenings{
+constexpr std::array<std::string_view, 12> kEventKinds{
     "silent",  "loses-large-packets", "lossy",   "no-carrier", "absent",  "recovered",
     "drained", "undrained",           "applied", "stopped",    "started", "booted"};
-static_assert(kHappenings.size() == static_cast<std::size_t>(Happening::Booted) + 1);
+static_assert(kEventKinds.size() == static_cast<std::size_t>(EventKind::Booted) + 1);
 
 }  // namespace
 
-std::string_view to_string(Happening kind) { return kHappenings[static_cast<std::size_t>(kind)]; }
+std::string_view to_string(EventKind kind) { return kEventKinds[static_cast<std::size_t>(kind)]; }
 
-std::optional<Happening> parse_happening(std::string_view text) {
-  const auto* const found = std::ranges::find(kHappenings, text);
-  if (found == kHappenings.end()) return std::nullopt;
-  return static_cast<Happening>(found - kHappenings.begin());
+std::optional<EventKind> parse_event_kind(std::string_view text) {
+  const auto* const found = std::ranges::find(kEventKinds, text);
+  if (found == kEventKinds.end()) return std::nullopt;
+  return static_cast<EventKind>(found - kEventKinds.begin());
 }
 
 }  // namespace mesh

@@ -7,7 +7,7 @@
 
 namespace mesh {
 
-enum class Happening {
+enum class EventKind {
   // To a link. Where its two ends differ, the later in this list is the truer cause.
   Silent,
   LosesLargePackets,
@@ -25,15 +25,15 @@ enum class Happening {
   Booted,
 };
 
-inline bool is_fault(Happening kind) { return kind < Happening::Recovered; }
+inline bool is_fault(EventKind kind) { return kind < EventKind::Recovered; }
 
 // Journals and scripts hold these words, so they never change.
-std::string_view to_string(Happening kind);
-std::optional<Happening> parse_happening(std::string_view text);
+std::string_view to_string(EventKind kind);
+std::optional<EventKind> parse_event_kind(std::string_view text);
 
 // One entry in the journal. Times are in milliseconds, from the Unix epoch.
 struct Mark {
-  Happening kind{};
+  EventKind kind{};
   int link_id = 0;  // 0: it is of the host.
   std::int64_t time = 0;
 
@@ -41,8 +41,8 @@ struct Mark {
 };
 
 // Something with its beginning and its end, or a run of several such.
-struct Spell {
-  Happening kind{};
+struct Episode {
+  EventKind kind{};
   int link_id = 0;
   std::int64_t start = 0;
   std::optional<std::int64_t> end;  // None: it still lasts. What takes no time ends at its start.
@@ -50,7 +50,7 @@ struct Spell {
   std::int64_t length = 0;  // Of all in the run that have ended, added up.
   bool is_mixed = false;    // Faults of lesser kinds were part of it.
 
-  bool operator==(const Spell&) const = default;
+  bool operator==(const Episode&) const = default;
 };
 
 }  // namespace mesh

@@ -8,8 +8,10 @@
 
 #include <algorithm>
 #include <array>
+#include <cstdlib>
 
 #include "mesh/base/error.hpp"
+#include "mesh/base/text.hpp"
 #include "sm/os/descriptor.hpp"
 
 namespace mesh {
@@ -132,6 +134,19 @@ void write_all(int fd, std::string_view text, const std::string& destination) {
     if (size < 0) throw_errno("cannot write " + destination);
     text.remove_prefix(static_cast<std::size_t>(size));
   }
+}
+
+bool is_there(const std::filesystem::path& path) {
+  std::error_code unreadable;
+  return std::filesystem::exists(path, unreadable);
+}
+
+unsigned read_hex(const std::filesystem::path& file) {
+  return static_cast<unsigned>(std::strtoul(read_attribute(file).c_str(), nullptr, 16));
+}
+
+int read_count(const std::filesystem::path& file) {
+  return parse_number<int>(read_attribute(file)).value_or(0);
 }
 
 }  // namespace mesh

@@ -15,6 +15,8 @@ std::optional<std::string> read_file(const std::filesystem::path& path,
 
 // A sysfs or procfs value without its newline. Empty if it cannot be read, as devices come and go.
 std::string read_attribute(const std::filesystem::path& path);
+int read_count(const std::filesystem::path& file);  // These two are then 0.
+unsigned read_hex(const std::filesystem::path& file);
 void write_attribute(const std::filesystem::path& path, std::string_view value);
 
 enum class Sync { Yes, No };
@@ -41,6 +43,9 @@ class Draft {
   Sync sync_;
   bool can_stand_in_ = true;
 };
+
+// False also if that cannot be found out.
+bool is_there(const std::filesystem::path& path);
 
 // The entries of a folder, sorted; none if it cannot be read.
 std::vector<std::filesystem::path> list_folder(const std::filesystem::path& folder);

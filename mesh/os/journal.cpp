@@ -32,7 +32,7 @@ std::string_view field_of(sd_journal* journal, std::string_view name) {
 
 }  // namespace
 
-void write_mark(Happening kind, int link_id, const std::string& message) {
+void write_mark(EventKind kind, int link_id, const std::string& message) {
   sd_journal_send("MESSAGE=%s", message.c_str(), "%s", kMarkId, "SYSLOG_IDENTIFIER=meshd",
                   "PRIORITY=%d", is_fault(kind) ? LOG_WARNING : LOG_INFO, "IBMESH_EVENT=%s",
                   std::string(to_string(kind)).c_str(), "IBMESH_LINK=%d", link_id, nullptr);
@@ -59,7 +59,7 @@ void read_marks(const std::function<void(const Mark&)>& take) {
     std::uint64_t microseconds = 0;
     checked(sd_journal_get_realtime_usec(journal, &microseconds));
     const auto time = static_cast<std::int64_t>(microseconds / 1000);
-    const auto kind = parse_happening(field_of(journal, "IBMESH_EVENT"));
+    const auto kind = parse_event_kind(field_of(journal, "IBMESH_EVENT"));
     const auto link_id = parse_number<int>(field_of(journal, "IBMESH_LINK"));
     if (kind && link_id) take({*kind, *link_id, time});
   }

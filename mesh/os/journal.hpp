@@ -10,7 +10,7 @@
 namespace mesh {
 
 // A line of meshd's log, with fields that say the same to a program. It never fails.
-void write_mark(Happening kind, int link_id, const std::string& message);
+void write_mark(EventKind kind, int link_id, const std::string& message);
 
 // A time as journalctl takes it, in this host's time zone. Nothing if it is none.
 std::optional<std::int64_t> parse_journal_time(const std::string& text);

@@ -29,8 +29,8 @@ template <>
 struct nlohmann::adl_serializer<mesh::MacAddress>
     : mesh::TextSerializer<mesh::MacAddress, mesh::parse_mac> {};
 template <>
-struct nlohmann::adl_serializer<mesh::Happening>
-    : mesh::TextSerializer<mesh::Happening, mesh::parse_happening> {};
+struct nlohmann::adl_serializer<mesh::EventKind>
+    : mesh::TextSerializer<mesh::EventKind, mesh::parse_event_kind> {};
 
 namespace mesh {
 
@@ -90,7 +90,7 @@ IBMESH_FIELDS(Evidence, distribution, root, uverbs_loaded, memlock_limited, card
               files_missing, idle_rivals, unchecked, lacks_rdma_cm, lacks_providers, kernel,
               bad_devices)
 IBMESH_FIELDS(Outcome, changes, problems, warnings, displaced)
-IBMESH_FIELDS(Spell, kind, link_id, start, end, count, length, is_mixed)
+IBMESH_FIELDS(Episode, kind, link_id, start, end, count, length, is_mixed)
 NLOHMANN_JSON_SERIALIZE_ENUM(Transport, {{Transport::Tcp, "tcp"}, {Transport::Rdma, "rdma"}})
 IBMESH_FIELDS(SpeedTest, link_id, transport, sends, seconds)
 IBMESH_FIELDS(Measurement, bits_per_second, busiest_cpu, retransmits)
@@ -101,7 +101,7 @@ IBMESH_FIELDS(Facts, facts)
 IBMESH_FIELDS(Examined, evidence)
 IBMESH_FIELDS(Done, outcome)
 IBMESH_FIELDS(Routes, have_settled)
-IBMESH_FIELDS(History, spells, time_is_bad)
+IBMESH_FIELDS(History, episodes, time_is_bad)
 IBMESH_FIELDS(Equipment, iperf3, perftest, slots)
 IBMESH_FIELDS(Measured, measurement)
 }  // namespace reply

@@ -48,7 +48,7 @@ struct Routes {
 
 struct History {
   static constexpr std::string_view kKind = "history";
-  std::vector<Spell> spells;
+  std::vector<Episode> episodes;
   bool time_is_bad = false;
 };
 

@@ -46,8 +46,8 @@ void write_sample(const std::string& name, const Plan& plan, const Judgement& ju
                   const std::vector<std::string>& problems = {}) {
   const std::int64_t hour_ago = (kNow - 3600) * 1000;
   const Histories histories{
-      {0, {{Happening::Silent, 1, hour_ago}}},
-      {1, {{Happening::Booted, 0, hour_ago - 900'000, hour_ago - 800'000, 1, 100'000}}}};
+      {0, {{EventKind::Silent, 1, hour_ago}}},
+      {1, {{EventKind::Booted, 0, hour_ago - 900'000, hour_ago - 800'000, 1, 100'000}}}};
   std::ofstream{name + ".html"} << write_page(plan, judgement,
                                               {timeline(plan, histories), problems}, kNow);
 }

@@ -68,7 +68,7 @@ void RollCall::join_link_local_group(int interface_index) {
 }
 
 void RollCall::wake_up(const std::vector<const Port*>& callers) {
-  std::vector<Loan::Setting> settings;
+  std::vector<TemporarySettings::Setting> settings;
   for (const Port* port : callers) {
     if (port->ethernet()->up) continue;
     // Else a router behind a switch could give the host an address and a default route.

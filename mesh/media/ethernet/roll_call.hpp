@@ -7,7 +7,7 @@
 #include <vector>
 
 #include "mesh/model/facts.hpp"
-#include "mesh/os/loan.hpp"
+#include "mesh/os/temporary_settings.hpp"
 #include "sm/os/descriptor.hpp"
 
 namespace mesh {
@@ -32,7 +32,7 @@ class RollCall {
   sm::Descriptor socket_;
   std::map<int, std::uint64_t> tokens_;  // By interface index.
   bool has_new_links_ = false;
-  std::optional<Loan> woken_;
+  std::optional<TemporarySettings> woken_;
 };
 
 std::uint64_t random_token();

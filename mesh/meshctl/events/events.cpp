@@ -23,7 +23,7 @@ MeshHistory ask_for_history(Fleet& fleet, const Plan& plan, const std::string& s
   }
   Histories histories;
   for (std::size_t host = 0; host < replies.size(); ++host) {
-    histories[host] = std::move(replies[host].spells);
+    histories[host] = std::move(replies[host].episodes);
   }
   return {timeline(plan, histories), fleet.name_failures(failures)};
 }
@@ -31,10 +31,10 @@ MeshHistory ask_for_history(Fleet& fleet, const Plan& plan, const std::string& s
 std::string events_text(const std::vector<Event>& events) {
   if (events.empty()) return "No events were found.\n";
   std::vector<std::vector<std::string>> rows{{"TIME", "LINK", "WHERE", "LASTED", "WHAT"}};
-  for (const auto& [spell, host, place, what] : events) {
-    rows.push_back({time_text(spell.start / 1000),
-                    spell.link_id == 0 ? "" : std::to_string(spell.link_id), place,
-                    lasted_text(spell), what});
+  for (const auto& [episode, host, place, what] : events) {
+    rows.push_back({time_text(episode.start / 1000),
+                    episode.link_id == 0 ? "" : std::to_string(episode.link_id), place,
+                    lasted_text(episode), what});
     std::ranges::replace(rows.back(), std::string(), std::string("-"));
   }
   return align(rows);

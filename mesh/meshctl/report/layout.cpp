@@ -3,7 +3,8 @@
 #include <algorithm>
 #include <array>
 #include <map>
-#include <set>
+
+#include "mesh/model/graph.hpp"
 
 namespace mesh {
 namespace {
@@ -14,29 +15,9 @@ constexpr double kRight = kPictureWidth - kLeft;
 constexpr double kTop = 26;
 constexpr double kParallelGap = 56;  // Between control points, and so half of it between curves.
 
-// Depth first, so that a ring comes out in its order and most cables are short.
-std::vector<std::size_t> walking_order(const Plan& plan) {
-  std::vector<std::vector<std::size_t>> neighbours(plan.hosts.size());
-  for (const Link& link : plan.links) {
-    for (const Endpoint& end : link.ends) {
-      neighbours[end.host].push_back(link.across_from(end.host));
-    }
-  }
-  std::vector<std::size_t> order;
-  std::set<std::size_t> seen;
-  for (std::vector<std::size_t> stack{0}; !stack.empty();) {
-    const std::size_t host = stack.back();
-    stack.pop_back();
-    if (!seen.insert(host).second) continue;
-    order.push_back(host);
-    stack.insert(stack.end(), neighbours[host].rbegin(), neighbours[host].rend());
-  }
-  return order;
-}
-
 // Down the right and up the left. An odd one out stands at the top, in the middle.
 void place_hosts(const Plan& plan, double row_height, Layout& layout) {
-  const std::vector<std::size_t> order = walking_order(plan);
+  const std::vector<std::size_t> order = depth_first_order(plan);  // So most cables are short.
   const std::size_t odd = order.size() % 2;
   const std::size_t rows = order.size() / 2;
   const double top = order.size() == 2 ? 2 * kTop : kTop;

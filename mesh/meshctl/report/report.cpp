@@ -120,7 +120,7 @@ std::string events_html(const MeshHistory& history) {
   if (events.empty()) return html + "<p>There are none.</p>\n";
   std::vector<Cells> rows;
   for (auto event = events.rbegin(); event != events.rend() && rows.size() < kMostEvents; ++event) {
-    rows.push_back({time_text(event->spell.start / 1000), escaped(sentence_of(*event))});
+    rows.push_back({time_text(event->episode.start / 1000), escaped(sentence_of(*event))});
   }
   html += html_table({"Time", "Event"}, rows);
   if (rows.size() == events.size()) return html;

@@ -248,11 +248,11 @@ HostAnswers Fleet::lock_and_survey(const request::Survey& request) {
       for_each([](std::size_t, Session& session) { session.ask(request::Lock{}); });
   if (!failures.empty()) {
     // The rival may be this very command.
-    std::vector<std::string> twins;
-    for (const Fault& twin : find_twins(plan_, survey())) {
-      twins.push_back(Wording{plan_}.line(twin));
+    std::vector<std::string> aliases;
+    for (const Fault& alias : find_aliases(plan_, survey())) {
+      aliases.push_back(Wording{plan_}.line(alias));
     }
-    refuse_if_any(twins.empty() ? name_failures(failures) : twins);
+    refuse_if_any(aliases.empty() ? name_failures(failures) : aliases);
   }
   if (request.with_ethernet) {
     // The file may name a port by a device that only a module brings.

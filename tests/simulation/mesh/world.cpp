@@ -23,7 +23,7 @@ World::World(const Site& site, Dice dice)
                [this](std::size_t host) { machines_[host].meshd.tell_of_news(); }) {
   stage_.dice = dice;
   for (std::size_t host = 0; host < fabric_.nodes.size(); ++host) {
-    const auto journal = [this, host](Happening kind, int link_id, const std::string& message) {
+    const auto journal = [this, host](EventKind kind, int link_id, const std::string& message) {
       stage_.tell("{}: {}", fabric_.nodes[host].name, message);
       if (is_fault(kind)) promises_.see_demotion(host, link_id);
     };

@@ -10,6 +10,8 @@
 
 #include "mesh/health/judge.hpp"
 #include "mesh/health/wording.hpp"
+#include "mesh/host/firewall.hpp"
+#include "mesh/host/managers.hpp"
 #include "mesh/media/infiniband/ports.hpp"
 #include "mesh/topology/topology.hpp"
 

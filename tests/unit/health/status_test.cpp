@@ -121,13 +121,13 @@ TEST_F(Health, APathIsShownOnlyIfItWorks) {
 }
 
 TEST_F(Health, OneMachineUnderTwoNamesIsOneFault) {
-  for (const std::size_t twin : {0U, 2U}) {
+  for (const std::size_t alias : {0U, 2U}) {
     HostAnswers answers = bench.answers(plan);
-    answers[twin] = answers[1];
+    answers[alias] = answers[1];
     const Judgement found = judge(plan, answers);
     ASSERT_EQ(found.faults.size(), 1);
     EXPECT_EQ(found.faults[0].cause, Cause::OneMachine);
-    EXPECT_EQ(found.faults[0].place, (Place{.host = twin, .peer = 1}));
+    EXPECT_EQ(found.faults[0].place, (Place{.host = alias, .peer = 1}));
   }
 }
 

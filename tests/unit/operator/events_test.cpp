@@ -3,13 +3,13 @@
 
 #include <gmock/gmock.h>
 
-#include "mesh/host/chronicle.hpp"
+#include "mesh/host/episode_log.hpp"
 #include "tests/unit/apply/bench.hpp"
 
 namespace mesh {
 namespace {
 
-using enum Happening;
+using enum EventKind;
 using testing::ElementsAre;
 
 // By the host's letter. Times are in seconds.
@@ -18,9 +18,9 @@ using Journals = std::map<char, std::vector<Mark>>;
 std::vector<std::string> told(const Journals& journals, std::int64_t since = 0) {
   Histories histories;
   for (const auto& [host, marks] : journals) {
-    Chronicle chronicle;
-    for (const auto& [kind, link_id, time] : marks) chronicle.add({kind, link_id, 1000 * time});
-    histories[static_cast<std::size_t>(host - 'a')] = std::move(chronicle).spells(1000 * since);
+    EpisodeLog log;
+    for (const auto& [kind, link_id, time] : marks) log.add({kind, link_id, 1000 * time});
+    histories[static_cast<std::size_t>(host - 'a')] = std::move(log).episodes(1000 * since);
   }
   std::vector<std::string> lines;
   for (const Event& event : timeline(plan_of(kTriangle), histories)) {
@@ -109,9 +109,9 @@ TEST(Events, OfAMonthOfFlappingAreOneLine) {
 
 TEST(Events, OfNoKindAreLostOnTheWay) {
   for (int kind = 0; kind <= static_cast<int>(Booted); ++kind) {
-    const Spell spell{static_cast<Happening>(kind), 3, 5, std::nullopt, 7, 11};
-    const Reply reply = decode_reply(encode_reply(reply::History{{spell}}));
-    EXPECT_THAT(std::get<reply::History>(reply).spells, ElementsAre(spell));
+    const Episode episode{static_cast<EventKind>(kind), 3, 5, std::nullopt, 7, 11};
+    const Reply reply = decode_reply(encode_reply(reply::History{{episode}}));
+    EXPECT_THAT(std::get<reply::History>(reply).episodes, ElementsAre(episode));
   }
 }
 

@@ -12,17 +12,17 @@ namespace mesh {
 
 // A process of its own puts them back, in reverse order, so that happens even if this one is
 // killed. Only for a program with one thread. A value that the kernel refuses stays as it is.
-class Loan {
+class TemporarySettings {
  public:
   struct Setting {
     std::string path;
     std::string value;
   };
 
-  explicit Loan(const std::vector<Setting>& settings);
-  Loan(const Loan&) = delete;
-  Loan& operator=(const Loan&) = delete;
-  ~Loan();
+  explicit TemporarySettings(const std::vector<Setting>& settings);
+  TemporarySettings(const TemporarySettings&) = delete;
+  TemporarySettings& operator=(const TemporarySettings&) = delete;
+  ~TemporarySettings();
 
  private:
   sm::Descriptor lifeline_;  // The keeper acts when this is closed.

@@ -1,4 +1,4 @@
-// Turns a host's marks into spells, few enough to send however often a cable has flapped.
+// Turns a host's marks into episodes, few enough to send however often a cable has flapped.
 #pragma once
 
 #include <map>
@@ -8,22 +8,22 @@
 
 namespace mesh {
 
-class Chronicle {
+class EpisodeLog {
  public:
   void add(const Mark& mark);  // Oldest first.
 
   // Those that lasted until `since` or later, in no order. Four or more of a kind, each within an
   // hour of the last, become one run.
-  std::vector<Spell> spells(std::int64_t since) &&;
+  std::vector<Episode> episodes(std::int64_t since) &&;
 
  private:
   void add_fault(const Mark& mark);
   void add_start(const Mark& mark);
   void add_moment(const Mark& mark);
 
-  std::map<int, std::vector<Spell>> faults_;  // By link id.
-  std::vector<Spell> absences_;               // Of meshd, or of the whole host.
-  std::map<std::pair<Happening, int>, std::vector<Spell>> moments_;
+  std::map<int, std::vector<Episode>> faults_;  // By link id.
+  std::vector<Episode> absences_;               // Of meshd, or of the whole host.
+  std::map<std::pair<EventKind, int>, std::vector<Episode>> moments_;
 };
 
 }  // namespace mesh

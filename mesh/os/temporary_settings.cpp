@@ -1,4 +1,4 @@
-#include "mesh/os/loan.hpp"
+#include "mesh/os/temporary_settings.hpp"
 
 #include <fcntl.h>
 #include <sys/wait.h>
@@ -14,7 +14,7 @@ namespace mesh {
 namespace {
 
 // One port that fails, or has gone, must not keep the others from their turn.
-void write_each(const std::vector<Loan::Setting>& settings) {
+void write_each(const std::vector<TemporarySettings::Setting>& settings) {
   for (const auto& [path, value] : settings) {
     try {
       write_attribute(path, value);
@@ -24,7 +24,7 @@ void write_each(const std::vector<Loan::Setting>& settings) {
   }
 }
 
-[[noreturn]] void keep(int lifeline, const std::vector<Loan::Setting>& originals) {
+[[noreturn]] void keep(int lifeline, const std::vector<TemporarySettings::Setting>& originals) {
   sigset_t all;
   ::sigfillset(&all);
   ::sigprocmask(SIG_BLOCK, &all, nullptr);
@@ -37,7 +37,7 @@ void write_each(const std::vector<Loan::Setting>& settings) {
 
 }  // namespace
 
-Loan::Loan(const std::vector<Setting>& settings) {
+TemporarySettings::TemporarySettings(const std::vector<Setting>& settings) {
   std::vector<Setting> originals;
   for (const auto& [path, value] : settings) {
     originals.insert(originals.begin(), {path, read_attribute(path)});
@@ -56,7 +56,7 @@ Loan::Loan(const std::vector<Setting>& settings) {
   write_each(settings);
 }
 
-Loan::~Loan() {
+TemporarySettings::~TemporarySettings() {
   lifeline_ = {};
   ::waitpid(keeper_, nullptr, 0);
 }

@@ -1,0 +1,61 @@
+#include "mesh/host/managers.hpp"
+
+#include <algorithm>
+
+#include "mesh/base/text.hpp"
+#include "mesh/os/files.hpp"
+#include "mesh/takeover/ifupdown.hpp"
+
+namespace mesh {
+namespace {
+
+namespace fs = std::filesystem;
+
+// Of ifupdown, systemd-networkd or wicked.
+bool sets_addresses(std::string_view settings) {
+  const std::string text = lower_case(settings);
+  return std::ranges::any_of(split(text, "\n"), [](std::string_view line) {
+    const auto words = split(line, " \t='\"");
+    if (words.size() < 2 || words[0].starts_with('#')) return false;
+    if (words[0] == "dhcp") return words[1] != "no" && words[1] != "false";
+    return words[0] == "address" || words[0].starts_with("ipaddr") ||
+           words.back().starts_with("dhcp");
+  });
+}
+
+}  // namespace
+
+std::vector<OtherManager> read_managers(const fs::path& root, const Surroundings& found) {
+  std::vector<OtherManager> managers;
+  for (const auto& [port, interface] : found.interfaces) {
+    if (const auto bond = found.bonds.find(interface); bond != found.bonds.end()) {
+      managers.push_back({.interface = interface, .name = bond->second, .is_bond = true});
+      continue;
+    }
+    for (const auto& [path, text] : found.ifupdown_files) {
+      std::string stanzas;
+      for (const TextEdit& edit : disarm_stanzas(path, text, interface)) {
+        stanzas += edit.before + '\n';
+      }
+      if (is_set_by_ifupdown(text, interface)) {
+        managers.push_back({interface, "ifupdown", path, sets_addresses(stanzas)});
+      }
+    }
+    if (const auto file = found.networkd_files.find(interface);
+        file != found.networkd_files.end()) {
+      const std::string text = read_attribute(root / fs::path(file->second).relative_path());
+      managers.push_back({interface, "systemd-networkd", file->second, sets_addresses(text)});
+    }
+    if (found.network_manager_interfaces.contains(interface)) {
+      managers.push_back({interface, "NetworkManager", "", true});
+    }
+    const std::string ifcfg = "etc/sysconfig/network/ifcfg-" + interface;
+    const std::string text = read_attribute(root / ifcfg);
+    if (!text.empty() && value_of(text, "STARTMODE").find("off") == std::string::npos) {
+      managers.push_back({interface, "wicked", '/' + ifcfg, sets_addresses(text)});
+    }
+  }
+  return managers;
+}
+
+}  // namespace mesh
