@@ -89,7 +89,8 @@ Plan assemble(const Plan& known, const std::map<int, Cable>& cables) {
   Plan plan{.host_network = known.host_network,
             .link_network = known.link_network,
             .suffix = known.suffix,
-            .balances = known.balances};
+            .balances = known.balances,
+            .packet_lifetime = known.packet_lifetime};
   for (const Host& host : known.hosts) {
     if (!indexes.contains(host.name)) continue;
     indexes[host.name] = plan.hosts.size();

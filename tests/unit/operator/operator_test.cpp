@@ -121,7 +121,7 @@ TEST(Discover, RefusesCablesThatMakeNoMesh) {
 
 TEST(Discover, UpdateKeepsIdsSettingsAndSpellings) {
   const std::string settings =
-      "suffix: -x\nmode: datagram\nsubnet_prefix: per-link\nrouting: none\n";
+      "suffix: -x\nmode: datagram\nsubnet_prefix: per-link\nrouting: none\npacket_lifetime: 18\n";
   const std::string hosts =
       "hosts: {b: {id: 7, ssh: me@b}, a: {id: 3, address: 10.9.9.9}, n: {id: 4, managed: false}";
   const std::string links =
