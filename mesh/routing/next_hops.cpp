@@ -55,6 +55,8 @@ std::map<Ipv4, Exits> forwarded_exits(Ipv4 destination, const std::vector<Way>& 
 
 bool advance(NextHops& hops, Ipv4 destination, const std::vector<Way>& ways,
              const std::vector<Ipv4>& neighbours, const Graph& graph, const AskNeighbour& ask) {
+  // If the verdict is wrong or stale, the way that worked last is the likeliest to work.
+  if (ways.front().cost.dead > 0 && hops.forwarded) return false;
   const Ipv4 next = ways.front().neighbour;
   const Word word = next == destination ? Word::Ready : ask(next);
   const bool is_safe =

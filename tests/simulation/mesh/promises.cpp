@@ -22,9 +22,9 @@ constexpr double kSlightLoss = 0.05;  // And less.
 // 2. Loss is sampled, so a path counts as worse only if it loses this many times as much.
 constexpr double kClearlyWorse = 4;
 // 3. A run of losses, or a stall of connected mode, cannot be told from a clean failure.
-// 4. A host with no running meshd keeps its routes. Packets that pass it are promised only the path
-//    that they had while that and the way back last, and a way round it that carries large
-//    packets.
+// 4. A host with no running meshd keeps its routes, also those by a cable whose carrier returns.
+//    Packets that pass it are promised only the path that they had, while that and the way back
+//    last, and a way round it that carries large packets.
 // 5. If no end that misses a cable's packets has a running meshd, others find out from afar.
 constexpr Duration kUnwatchedLimit = 2500ms;
 // 6. A cable that is set up anew, or whose host shuts down, fails cleanly for the hosts that have
@@ -210,8 +210,10 @@ void Promises::judge(Flow& flow) {
 
   judge_again_soon();
   if (const auto& last = flow.last_delivered) {
-    const bool lacks_way_back = path.fate == Path::BadSource && !is_manned(*last);
-    if (lacks_way_back || feared_harm(*last) >= kDark) flow.last_delivered.reset();
+    const bool is_unmanned = !is_manned(flow.from) || !is_manned(*last) || !is_manned(path);
+    const bool was_bound_to_fail = path.fate == Path::BadSource || feared_harm(path) >= kDark;
+    if ((is_unmanned && was_bound_to_fail) || feared_harm(*last) >= kDark)
+      flow.last_delivered.reset();
   }
   if (path.fate == Path::DeadCable) {
     flow.excused_until = std::max(flow.excused_until, failure_is_known(path.hops().back().cable));
