@@ -98,6 +98,8 @@ void Cable::judge() {
   ProbeOutcome outcome = std::exchange(outcome_, {});
   if (!has_carrier()) reread_interface();  // Linux may put off the news for a second.
   if (!std::exchange(is_probed_, false)) return;
+  const Deadline now = system_.clock.now();
+  if (outcome.resolved && !outcome.answered) asks_meshd_until_ = now + kFirewallMemory;
   // An unmanaged host that drops ping has nothing but ARP to answer with.
   outcome.answered |= outcome.resolved && (wiring_.mode != Mode::Connected || !is_managed_);
   if (outcome.answered) {
@@ -110,7 +112,6 @@ void Cable::judge() {
 
   const Liveness before = liveness();
   const bool was_sound = is_sound();
-  const Deadline now = system_.clock.now();
   liveness_.step(outcome, now);
   while (const auto probe = pending_.take_decided(now)) {
     loss_.note(probe->is_large, probe->is_answered);
@@ -193,7 +194,7 @@ EndState Cable::state() const {
           .mtu = static_cast<std::uint16_t>(mtu()),
           .liveness = liveness(),
           .loss_percent = static_cast<std::uint8_t>(loss_.loss_percent()),
-          .loses_large = loss_.sickness() == Sickness::LosesLargePackets};
+          .loses_large = loss_.loses_large()};
 }
 
 const LinkReport& Cable::report(bool renews_loss) {

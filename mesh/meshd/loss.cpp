@@ -69,8 +69,13 @@ void LossEstimate::note(bool is_large, bool is_answered) {
 std::optional<double> LossEstimate::loss() const {
   if (samples_ == 0 || run_ > kLongestGap) return std::nullopt;
   const double small = static_cast<double>(lost_.count()) / static_cast<double>(samples_);
-  if (sickness_ != Sickness::Lossy || gaps_in(lost_) >= kLossyGaps) return small;
+  if (sickness_ != Sickness::Lossy || gaps_in(lost_) >= kLossyGaps || !doubts_large()) return small;
   return std::max(small, static_cast<double>(large_lost_.count()) / kLargeWindow);
+}
+
+bool LossEstimate::loses_large() const {
+  return sickness_ == Sickness::LosesLargePackets &&
+         (large_lost_ << (kLargeWindow - kLargeRun)).any();
 }
 
 void LossEstimate::start_afresh() {
@@ -101,7 +106,7 @@ void LossEstimate::judge(bool has_lost) {
     start_afresh();
   }
 
-  if (sickness_ != Sickness::Lossy) {
+  if (sickness_ == Sickness::None) {
     loss_percent_ = 0;
     return;
   }

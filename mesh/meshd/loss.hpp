@@ -40,8 +40,9 @@ class LossEstimate {
   Sickness sickness() const { return sickness_; }
   // There and back. Nothing before the first answer, or during an outage.
   std::optional<double> loss() const;
-  // For routing: 0 unless it is lossy, and steady while the loss is.
-  int loss_percent() const { return loss_percent_; }
+  // For routing. A sick cable that has been mended is as one that loses 1%, until it is trusted.
+  int loss_percent() const { return loss_percent_; }  // Steady while the loss is.
+  bool loses_large() const;
   bool doubts_large() const { return (large_lost_ << (kLargeWindow - kDoubt)).any(); }
 
   // What a cable lost while it was coming up is no measure of it. A sick one keeps its record.

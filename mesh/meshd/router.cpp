@@ -192,7 +192,11 @@ bool Router::choose() {
     const NextHops before = hops;
     const bool is_decided = advance(hops, destination, ways->second, neighbours_, *graph_,
                                     [&](Ipv4 neighbour) { return ask(neighbour, destination); });
-    has_changed |= hops != before;
+    if (hops != before) {
+      has_changed = true;
+      log_debug("sending to {} by {}{}", to_string(destination), to_string(hops.own.front().cable),
+                is_decided ? "" : ", but forwarding as before until the next hop is ready");
+    }
     awaits_word_ |= !is_decided && ways->second.front().cost.is_live();
     // The kernel forwards so already.
     if (is_decided && hops.forwarded == before.forwarded)

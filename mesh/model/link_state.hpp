@@ -26,7 +26,7 @@ struct EndState {
   std::uint16_t link_id = 0;
   std::uint16_t mtu = 0;
   Liveness liveness = Liveness::Up;
-  std::uint8_t loss_percent = 0;  // 0 unless it is lossy.
+  std::uint8_t loss_percent = 0;  // 0 unless it is sick.
   bool loses_large = false;
   bool is_held = false;  // An apply is about to set it up anew.
   bool is_drained = false;

@@ -27,9 +27,7 @@ Exits exits_to(Ipv4 neighbour, const std::vector<Way>& ways) {
 bool is_broken(const Exits& exits, const std::vector<Way>& ways) {
   if (exits.empty()) return true;
   const auto present = std::ranges::find(ways, exits.front().cable, &Way::cable);
-  const auto harm = [](const Way& way) {
-    return std::tie(way.cost.dead, way.cost.blocking, way.cost.losing_large);
-  };
+  const auto harm = [](const Way& way) { return std::tie(way.cost.dead, way.cost.blocking); };
   return present == ways.end() || harm(*present) > harm(ways.front());
 }
 

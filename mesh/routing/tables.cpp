@@ -150,7 +150,10 @@ class Tables {
       };
       for (const Route& route :
            std::ranges::equal_range(network_.routes, std::pair{table, prefix}, {}, place)) {
-        if (route.protocol == kRouteProtocol && route.type == RTN_UNICAST) routes_.push_back(route);
+        if (route.protocol == kRouteProtocol && route.metric < kUnreachableMetric &&
+            route.type == RTN_UNICAST) {
+          routes_.push_back(route);
+        }
       }
     }
   }
@@ -204,13 +207,19 @@ class Tables {
     const auto fence = [](Cidr cidr, std::uint8_t scope = RT_SCOPE_UNIVERSE) {
       return Route{RT_TABLE_MAIN, cidr, kUnreachableMetric, RTN_UNREACHABLE, scope};
     };
+    const Interface* const dummy = network_.dummy();
     std::vector<Route> in_transit;
     for (const Cidr cidr : mesh_networks(plan_)) {
       // The kernel looks for a gateway among routes of link scope only. It would pass over a wider
       // fence, find the unused route behind it, and send that gateway's packets into mesh0.
       routes_.push_back(
           fence(cidr, cidr == mesh_.host_network ? RT_SCOPE_LINK : RT_SCOPE_UNIVERSE));
-      in_transit.push_back(fence(cidr));
+      // rp_filter looks for a forwarded packet's source in the table of the neighbour that it goes
+      // to. With `unreachable` there, one direction would fail while the other has no route.
+      in_transit.push_back(dummy == nullptr || !dummy->up ? fence(cidr)
+                                                          : Route{.destination = cidr,
+                                                                  .metric = kUnreachableMetric,
+                                                                  .interface_index = dummy->index});
     }
     // The main table knows where the host's own networks are.
     for (const Cidr own : mesh_.hosts[plan_.self].networks) {

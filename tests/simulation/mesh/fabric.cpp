@@ -146,7 +146,8 @@ std::optional<Duration> Fabric::transmit(End from, const Packet& packet) {
     note_loss(from.cable);
     return std::nullopt;
   }
-  nodes[host_at(from.far())].stack.count_packet(entrance.index);
+  // What has waited arrives in one burst, which the next packet stands for.
+  if (wait == Duration{}) nodes[host_at(from.far())].stack.count_packet(entrance.index);
   return wait + kLatency;
 }
 

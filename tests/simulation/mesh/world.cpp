@@ -182,6 +182,8 @@ void World::add_or_drop(std::size_t cable) {
     note_cable(cable, "is dropped from the file");
     file_ = without;
     promises_.set_planned(cable, false);
+  } else {
+    note_cable(cable, "stays in the file");
   }
   apply();
 }
