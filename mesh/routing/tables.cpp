@@ -216,10 +216,9 @@ class Tables {
           fence(cidr, cidr == mesh_.host_network ? RT_SCOPE_LINK : RT_SCOPE_UNIVERSE));
       // rp_filter looks for a forwarded packet's source in the table of the neighbour that it goes
       // to. With `unreachable` there, one direction would fail while the other has no route.
-      in_transit.push_back(dummy == nullptr || !dummy->up ? fence(cidr)
-                                                          : Route{.destination = cidr,
-                                                                  .metric = kUnreachableMetric,
-                                                                  .interface_index = dummy->index});
+      if (dummy == nullptr || !dummy->up) continue;
+      in_transit.push_back(
+          {.destination = cidr, .metric = kUnreachableMetric, .interface_index = dummy->index});
     }
     // The main table knows where the host's own networks are.
     for (const Cidr own : mesh_.hosts[plan_.self].networks) {

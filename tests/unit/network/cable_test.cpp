@@ -175,9 +175,8 @@ TEST(Cable, ThatLosesLargePacketsIsLeftWhetherOrNotPingIsDropped) {
         return packet.size > 1500 && pair.by_chance(odds);
       };
       EXPECT_LT(pair.time_to_take(2), share == 1.0 ? 3s : 30s);
-      pair.run(5s);
-      EXPECT_NE(pair.report().sickness, Sickness::None);
-      EXPECT_TRUE(share < 1 || pair.report().sickness == sickness);
+      pair.run(share == 1.0 ? 3s : 30s);  // The far end may have been the first to know.
+      EXPECT_EQ(pair.report().sickness, sickness);
     }
   }
 }

@@ -92,7 +92,8 @@ TEST(Routes, OnlyAHostThatForwardsAlreadyPassesOnWhatIsNotForTheMesh) {
   host.network.forwards = true;
   host.follow(kTriangle);
   EXPECT_EQ(host.look_up(container, kIb1), nullptr);
-  EXPECT_EQ(host.look_up(cidr("10.77.0.99/32").address, kIb1)->type, RTN_UNREACHABLE);
+  EXPECT_EQ(host.look_up(cidr("10.77.0.99/32").address, kIb1)->interface_index,
+            host.network.dummy()->index);
 }
 
 TEST(Routes, UnderBirdOnlyACableInUseOutranksOspf) {

@@ -122,10 +122,20 @@ TEST(NextHops, OnlyTheHostsOwnPacketsLeaveABrokenPathAtOnce) {
   EXPECT_EQ(corner.hops.forwarded, before.forwarded);
 }
 
+TEST(NextHops, StayAsTheyAreWhileEveryWayIsDead) {
+  Corner corner{kSquare};
+  const NextHops before = corner.hops;
+  for (EndState& end : corner.state[host_at(1)].ends) end.liveness = Liveness::Down;
+  corner.state[host_at(2)].ends[1].liveness = Liveness::Down;
+  EXPECT_FALSE(corner.step(Word::Ready));
+  EXPECT_EQ(corner.hops, before);
+}
+
 TEST(NextHops, ASilentNeighbourIsTakenOnlyWhereNothingCanComeBack) {
   Corner ring{kSquare};
   EXPECT_TRUE(ring.step(Word::Silent));
-  EXPECT_THAT(*ring.hops.forwarded, testing::ElementsAre(testing::Key(host_at(2))));
+  EXPECT_EQ(ring.hops.forwarded->at(host_at(2)).front().cable, ring.cable_to(1));
+  EXPECT_EQ(ring.hops.forwarded->at(host_at(1)).front().cable, ring.cable_to(2));
 
   Corner with_chord{plan_of(4, {{0, 1}, {1, 3}, {0, 2}, {2, 3}, {1, 2}})};
   EXPECT_FALSE(with_chord.step(Word::Silent));

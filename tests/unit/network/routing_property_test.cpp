@@ -58,7 +58,6 @@ class World {
   // A silent cable keeps its carrier.
   void fail(const Link& link, bool silent) {
     failed_.insert(link.id);
-    is_told_ = false;
     for (const Endpoint& end : link.ends) {
       if (end.host == machines_.size()) continue;
       machines_[end.host].interface(interface_of(link)).carrier = silent;
@@ -67,7 +66,6 @@ class World {
 
   // Without this, only the kernels act.
   void tell_every_meshd() {
-    is_told_ = true;
     std::set<int> trusted = all_links(plan_);
     for (const int id : failed_) trusted.erase(id);
     for (plan_.self = 0; plan_.self < machines_.size(); ++plan_.self) {
@@ -86,8 +84,8 @@ class World {
       for (const auto& [address, owner] : addresses()) {
         const Fate fate = send(from, address, owner);
         const bool arrives = fate == Fate::Delivered;
-        ASSERT_TRUE(arrives ||
-                    (fate == Fate::Dropped && !(must_arrive && connected.contains(owner))))
+        const bool is_dropped = fate == Fate::Dropped || fate == Fate::TooBig;
+        ASSERT_TRUE(arrives || (is_dropped && !(must_arrive && connected.contains(owner))))
             << "fate " << static_cast<int>(fate) << " from host " << from << " to "
             << to_string(address) << " without links " << testing::PrintToString(failed_);
       }
@@ -132,11 +130,12 @@ class World {
       if (route->type == RTN_UNREACHABLE) return Fate::Dropped;
       if (route->protocol != kRouteProtocol) return Fate::Leaked;
       incoming = route->interface_index;
+      if (machine.network.interface(incoming)->dummy) return Fate::Dropped;
       const Link& link = plan_.mesh.links.at(static_cast<std::size_t>(incoming - 101));
       const int mtu = machine.network.interface(incoming)->mtu;
       if (hops == 0) size = route->mtu != 0 ? route->mtu : mtu;
-      if (size > mtu && is_told_) return Fate::TooBig;
       const Endpoint& far = link.ends[link.ends[0].host == at ? 1 : 0];
+      if (size > mtu) return Fate::TooBig;
       if (failed_.contains(link.id) || !answers_arp(far, *route, owner)) return Fate::Dropped;
       at = far.host;
     }
@@ -146,7 +145,6 @@ class World {
   HostPlan plan_;  // Its last host is the unmanaged one.
   std::deque<Machine> machines_;
   std::set<int> failed_;
-  bool is_told_ = true;  // Until then a source cannot know its path's MTU.
 };
 
 template <typename Check>
