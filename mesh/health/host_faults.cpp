@@ -2,8 +2,6 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <map>
-#include <set>
 
 #include "mesh/base/text.hpp"
 #include "mesh/health/inquiry.hpp"

@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <array>
 #include <map>
-#include <set>
 
 #include "mesh/health/link_status.hpp"
 #include "mesh/health/wording.hpp"

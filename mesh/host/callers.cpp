@@ -44,8 +44,8 @@ EthernetListener::EthernetListener(const request::Listen& request, std::string_v
 void EthernetListener::tell(std::vector<Port>& ports) {
   roll_call_->tell(ports);
   for (Port& port : ports) {
-    if (port.ethernet() && duties_.contains(port.id()))
-      port.ethernet()->duty = duties_.at(port.id());
+    EthernetFacts* const facts = port.ethernet();
+    if (facts && duties_.contains(facts->id)) facts->duty = duties_.at(facts->id);
   }
 }
 

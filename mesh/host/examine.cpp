@@ -1,9 +1,7 @@
 #include "mesh/host/examine.hpp"
 
-#include <fmt/format.h>
 #include <unistd.h>
 
-#include <algorithm>
 #include <cstdlib>
 #include <thread>
 
@@ -16,7 +14,6 @@
 #include "mesh/media/infiniband/subnet.hpp"
 #include "mesh/media/ports.hpp"
 #include "mesh/os/child.hpp"
-#include "mesh/os/files.hpp"
 
 namespace mesh {
 namespace {

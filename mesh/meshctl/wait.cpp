@@ -10,7 +10,6 @@
 #include "mesh/base/text.hpp"
 #include "mesh/host/survey.hpp"
 #include "mesh/media/ports.hpp"
-#include "mesh/meshctl/console.hpp"
 #include "mesh/meshctl/verbs.hpp"
 #include "mesh/os/observe.hpp"
 #include "mesh/os/try_paths.hpp"

@@ -1,7 +1,6 @@
 #include "mesh/meshctl/report/layout.hpp"
 
 #include <algorithm>
-#include <array>
 #include <map>
 
 #include "mesh/model/graph.hpp"
