@@ -12,8 +12,9 @@ namespace {
 
 bool check_set_up(Inquiry& inquiry, const End& end) {
   const bool is_down = !end.port.ethernet()->up;
-  if (is_down)
+  if (is_down) {
     inquiry.report(Cause::SetDown, end.place, with<"interface">(end.port.interface->name));
+  }
   return is_down;
 }
 

@@ -257,8 +257,9 @@ void check_infiniband_host(Inquiry& inquiry, std::size_t host) {
   for (std::size_t unknown = 0; const End& end : inquiry.ends_on[host]) {
     if (!end.port.infiniband()) continue;
     if (!has_external_sm(end)) check_sm_limits(inquiry, end);
-    if (end.port.state != PortState::Active || cable_of(end).faces_switch() || !end.evidence())
+    if (end.port.state != PortState::Active || cable_of(end).faces_switch() || !end.evidence()) {
       continue;
+    }
     peers[end.evidence()->gid_prefix].insert(end.link ? end.link->across_from(host) : unknown++);
   }
   for (const auto& [prefix, hosts] : peers) {

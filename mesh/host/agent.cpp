@@ -140,8 +140,9 @@ reply::Measured Agent::serve(const request::EndTest&) {
 }
 
 void Agent::require_lock() const {
-  if (!is_locked_)
+  if (!is_locked_) {
     throw Error("the connection broke, and its lock with it", "run the command again");
+  }
 }
 
 HostPlan Agent::require_plan() const {

@@ -18,7 +18,6 @@
 namespace mesh {
 namespace {
 
-namespace fs = std::filesystem;
 using namespace std::chrono_literals;
 
 constexpr auto kCountingTime = 1s;

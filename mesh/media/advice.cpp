@@ -54,8 +54,9 @@ std::string how_to_change_mode(const Evidence& host, const Port& port, const Car
 }
 
 std::string how_to_see_errors(const Port& port) {
-  if (port.ethernet())
+  if (port.ethernet()) {
     return fmt::format("`ethtool -S {}` tells more", shell_word(port.interface->name));
+  }
   return fmt::format("clear the counters with `perfquery -R -C {} -P {}`", shell_word(port.device),
                      port.number);
 }
@@ -63,8 +64,9 @@ std::string how_to_see_errors(const Port& port) {
 std::string what_slows_tcp(const Port& port) {
   constexpr int kJumboFrame = 9000;
   if (port.infiniband()) return "IP over InfiniBand is limited by the hosts' CPUs; RDMA is not";
-  if (!port.ethernet() || port.interface->mtu >= kJumboFrame)
+  if (!port.ethernet() || port.interface->mtu >= kJumboFrame) {
     return "other traffic on the link, or busy CPUs";
+  }
   return fmt::format("packets of {} bytes cost much CPU; try `mtu: {}`", port.interface->mtu,
                      kJumboFrame);
 }

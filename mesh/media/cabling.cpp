@@ -35,8 +35,9 @@ std::optional<Fault> check_infiniband_end(const FoundEnd& near, const FoundEnd& 
                                           const Link& link, const Place& place,
                                           const PortNames& names) {
   if (!near.seen || !near.seen->infiniband()) return std::nullopt;
-  if (near.seen->state == PortState::Down)
+  if (near.seen->state == PortState::Down) {
     return make_fault(Cause::NoLink, place, with<"rating">("InfiniBand"));
+  }
   if (!near.seen->infiniband()->near) return std::nullopt;  // The cable could not be asked.
   const auto& found = near.seen->infiniband()->far;
   // Another SM may have set an M_Key, and may manage a switch.
@@ -68,15 +69,17 @@ std::string how_to_bring_back(const PortId& port) {
 
 std::optional<Fault> check_ethernet_end(const FoundEnd& near, const FoundEnd& far, const Plan& plan,
                                         const Place& place) {
-  if (near.is_absent())
+  if (near.is_absent()) {
     return make_fault(Cause::Absent, place, with<"fix">(how_to_bring_back(*near.id)));
+  }
   // A port that is set down tells nothing of its cable, and leaves the far end with no link.
   const auto is_set_down = [](const FoundEnd& end) {
     return end.port && !end.port->ethernet()->up;
   };
   if (!near.port || is_set_down(near) || is_set_down(far)) return std::nullopt;
-  if (near.port->state == PortState::Down)
+  if (near.port->state == PortState::Down) {
     return make_fault(Cause::NoLink, place, with<"rating">("these ports"));
+  }
   if (near.wire.has_switch) return make_fault(Cause::Switch, place, with<"otherwise">(""));
   if (near.wire.reaches(far.port)) return std::nullopt;
   // Twins hear each other whatever becomes of their cable, so only another host's port tells.

@@ -48,8 +48,9 @@ Fault missing_port_fault(const Link& link, const PortSpec& spec, const Place& pl
   const std::string hint =
       may_be_ethernet ? "; if it is an Ethernet port, set `medium: ethernet`" : "";
   const std::string list = link.is_ethernet() ? list_ethernet_ports(ports) : list_ports(ports);
-  if (!list.empty())
+  if (!list.empty()) {
     return make_fault(Cause::NoSuchPort, place, with<"ports">(list), with<"hint">(hint));
+  }
   return make_fault(Cause::NoPorts, place,
                     with<"medium">(link.is_ethernet() ? "Ethernet" : "InfiniBand"),
                     with<"hint">(hint));

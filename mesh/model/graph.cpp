@@ -48,8 +48,9 @@ std::vector<std::size_t> walk(const std::vector<std::vector<Step>>& steps, std::
     if (seen[host]) continue;
     seen[host] = true;
     order.push_back(host);
-    if (host == first || forwards(host))
+    if (host == first || forwards(host)) {
       stack.insert(stack.end(), steps[host].rbegin(), steps[host].rend());
+    }
   }
   return order;
 }

@@ -167,8 +167,9 @@ Event describe(const Correlation& correlation, const Plan& plan, const Histories
 
 std::vector<Event> timeline(const Plan& plan, const Histories& histories) {
   std::vector<Event> events;
-  for (const Correlation& correlation : join(histories))
+  for (const Correlation& correlation : join(histories)) {
     events.push_back(describe(correlation, plan, histories));
+  }
   return events;
 }
 

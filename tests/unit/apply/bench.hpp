@@ -139,7 +139,7 @@ class Bench {
     Port& end = port(to_string(facts.plan->mesh, cable.near));
     end.state = PortState::Active;
     end.rate = "56 Gb/sec (4X FDR)";
-    end.interface = {end.interface->name, true, true, *cable.wiring.mode, cable.wiring.mtu};
+    end.interface = {end.interface->name, true, true, cable.wiring.mode, cable.wiring.mtu};
     auto& [mesh_sm, near, far] = *end.infiniband();
     mesh_sm.emplace();
     near->lid = cable.link.subnet()->lids[cable.side].value();
