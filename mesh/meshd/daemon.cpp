@@ -21,6 +21,7 @@ namespace {
 using namespace std::chrono_literals;
 
 constexpr auto kHousekeepingInterval = 100ms;
+constexpr auto kMostDelay = 400ms;
 // For what sends no event: /etc/hosts, the IPoIB mode and some sysctls.
 constexpr auto kCheckInterval = 2s;
 constexpr auto kTimeToComeUp = 60s;
@@ -97,7 +98,9 @@ void Daemon::announce_plan(const StoredPlan& stored, const Drains& drains, const
 Deadline Daemon::work() {
   router_.judge_probes();
   follow_router();
-  if (system_.clock.now() >= next_housekeeping_ && !router_.is_listening()) keep_house();
+  // A full check takes long on a large mesh, and neighbours that wait would give this host up.
+  const Deadline due = next_housekeeping_ + (router_.awaits_neighbours() ? kMostDelay : 0ms);
+  if (system_.clock.now() >= due && !router_.is_listening()) keep_house();
   return router_.next_probe();
 }
 

@@ -14,6 +14,7 @@ using namespace std::chrono_literals;
 
 constexpr auto kLongestListening = 1s;
 constexpr int kMostHellosAtOnce = 8;
+constexpr std::uint64_t kHighestVersion = std::uint64_t{1} << 63U;  // That can be outnumbered.
 
 }  // namespace
 
@@ -41,6 +42,7 @@ void Router::follow(const HostPlan& plan, const Drained& drained, const Network&
     }
   }
   self_ = *plan.mesh.hosts[plan.self].address;
+  needs_words_ = is_small(plan.mesh);
   is_drained_ = drained.hosts.contains(plan.self);
   destinations_.clear();
   for (const Host& host : plan.mesh.hosts) {
@@ -79,7 +81,7 @@ void Router::judge_probes() {
     if (!is_regular && !port.cable.is_in_doubt() && !needs_word(port)) continue;
     receive(port, false);
     port.cable.judge();
-    port.adjacency.await(state_, view_, needs_word(port));
+    port.adjacency.await(state_, view_, needs_words_ && needs_word(port));
     port.is_due = true;
   }
   if (now >= next_tests_) send_tests();
@@ -111,8 +113,10 @@ void Router::learn(HostState state, const Port* source) {
                             : state <= known->second) {
     return;
   }
-  // From before a restart. The next must outnumber it.
-  must_renumber_ |= state.host == self_ && source != nullptr;
+  if (state.host == self_ && source != nullptr) {
+    if (state.version > kHighestVersion) return;  // It is forged.
+    must_renumber_ = true;                        // From before a restart.
+  }
   if (known != state_.end()) view_ -= digest_of(known->second);
   view_ += digest_of(state);
   for (Port& port : ports_) {
@@ -166,7 +170,7 @@ void Router::take_up_view() {
   if (plan_->mesh.routing != Routing::None) tests_ = graph_->transit_tests();
   undecided_ = destinations_;
   progress_ = {.view = view_};
-  if (is_small(plan_->mesh)) progress_.pending.assign(undecided_.begin(), undecided_.end());
+  if (needs_words_) progress_.pending.assign(undecided_.begin(), undecided_.end());
 }
 
 bool Router::note_own_cables() {
@@ -207,8 +211,7 @@ bool Router::choose() {
 }
 
 Word Router::ask(Ipv4 neighbour, Ipv4 destination) const {
-  // A larger mesh is a tree, or leaves its detours to BIRD.
-  if (!is_small(plan_->mesh)) return Word::Ready;
+  if (!needs_words_) return Word::Ready;
   Word word = Word::Silent;
   for (const Port& port : ports_) {
     if (port.neighbour != neighbour || !port.adjacency.is_up() || !port.cable.is_alive()) continue;
@@ -229,6 +232,10 @@ void Router::confirm(bool is_converged) {
 bool Router::needs_word(const Port& port) const {
   return port.neighbour && port.cable.is_alive() && port.adjacency.is_up() &&
          (awaits_word_ || port.adjacency.progress_in(view_) == nullptr);
+}
+
+bool Router::awaits_neighbours() const {
+  return std::ranges::any_of(ports_, [&](const Port& port) { return needs_word(port); });
 }
 
 bool Router::is_settled() const {

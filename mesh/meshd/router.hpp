@@ -39,6 +39,7 @@ class Router {
 
   // A meshd that has just started first hears its neighbours out, and leaves all routes alone.
   bool is_listening() const { return is_listening_; }
+  bool awaits_neighbours() const;
   // Whether this host and its neighbours have all acted on the latest state.
   bool is_settled() const;
 
@@ -78,6 +79,7 @@ class Router {
   TransitCheck transit_check_;
 
   Ipv4 self_{};
+  bool needs_words_ = true;  // A mesh that is too large for them is a tree, or is routed by BIRD.
   bool is_drained_ = false;
   bool is_leaving_ = false;
   bool sends_tests_ = true;

@@ -22,6 +22,7 @@ namespace mesh {
 namespace {
 
 constexpr std::uint32_t kSnapLength = kEchoHeaders + kLongestMessage;
+constexpr int kMostSkipped = 1000;  // A flood must not hold meshd up.
 
 // Every packet of the user's runs through this, and all but ours must leave it early. It only
 // sorts: read_cable_packet decides what to believe.
@@ -129,7 +130,7 @@ class PacketSocket : public CableSocket {
 
   std::optional<CablePacket> receive(bool urgent) override {
     std::array<std::uint8_t, kSnapLength> bytes;
-    while (true) {
+    for (int skipped = 0; skipped < kMostSkipped; ++skipped) {
       LinkAddress from{};
       socklen_t from_size = sizeof from;
       const ssize_t size =
@@ -141,6 +142,7 @@ class PacketSocket : public CableSocket {
       const bool is_arp = from.head.sll_protocol == htons(ETH_P_ARP);
       if (auto read = is_arp ? read_arp(packet) : read_cable_packet(packet)) return read;
     }
+    return std::nullopt;
   }
 
  private:

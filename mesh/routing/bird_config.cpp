@@ -14,11 +14,13 @@ namespace {
 
 // OSPF has 16 bits for all that Cost tells apart. BIRD needs no meshd, so that is left out.
 int ospf_cost(const Cost& cost) {
-  constexpr int kUnusable = 60000;
-  constexpr int kSick = 20000;
-  constexpr int kDrained = 2000;
-  if (cost.dead + cost.blocking + cost.losing_large + cost.unproven > 0) return kUnusable;
-  return 1 + (cost.loss_percent + cost.settling > 0 ? kSick : 0) +
+  constexpr int kUnusable = 30000;
+  constexpr int kBlocking = 20000;
+  constexpr int kSick = 8000;
+  constexpr int kDrained = 500;
+  // They add up, since a host that does not forward has its own packets to send.
+  return 1 + (cost.dead + cost.losing_large + cost.unproven > 0 ? kUnusable : 0) +
+         cost.blocking * kBlocking + (cost.loss_percent + cost.settling > 0 ? kSick : 0) +
          (2 * cost.held + cost.drained) * kDrained;
 }
 

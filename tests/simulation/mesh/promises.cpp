@@ -13,7 +13,7 @@ namespace {
 constexpr Duration kCleanLimit = 150ms;
 constexpr Duration kSickLimit = 10s;
 constexpr Duration kSlightLossLimit = 30s;
-constexpr double kSlightLoss = 0.05;  // And less.
+constexpr double kSlightLoss = 0.04;  // There and back, at 2% each way.
 
 // The allowances, each for what no daemon can know or do.
 //
@@ -29,6 +29,10 @@ constexpr double kClearlyWorse = 4;
 constexpr Duration kUnwatchedLimit = 2500ms;
 // 6. A cable that is set up anew, or whose host shuts down, fails cleanly for the hosts that have
 //    no other path, or only one that is itself edited or has been in trouble.
+
+// 7. A cable that has failed must last this long before it counts as sound again. One that has been
+//    sick, drained or edited never does.
+constexpr Duration kLongestHoldDown = 17s;
 
 constexpr double kLosesLarge = 2;
 constexpr double kDark = 100;
@@ -64,7 +68,9 @@ Promises::Promises(Stage& stage, const Fabric& fabric) : stage_(stage), fabric_(
 
 void Promises::begin(bool balances, std::size_t planned) {
   const Ailment clean{.memory = kCleanLimit};
-  cables_.assign(fabric_.cables.size(), {.failed = clean, .out = clean, .unplanned = clean});
+  cables_.assign(
+      fabric_.cables.size(),
+      {.failed = clean, .out = clean, .unplanned = clean, .unproven = {kLongestHoldDown}});
   hosts_.assign(fabric_.nodes.size(), {.unmanned = clean, .mute = clean});
   for (std::size_t from = 0; from < hosts_.size(); ++from) {
     for (std::size_t to = 0; to < hosts_.size(); ++to) {
@@ -87,7 +93,7 @@ void Promises::breach(std::string_view kind, std::string_view text) {
 void Promises::set_planned(std::size_t cable, bool is_in_every_plan) {
   if (cables_.empty()) return;
   cables_[cable].unplanned.set(dark_if(!is_in_every_plan), stage_.now());
-  cables_[cable].was_troubled |= !is_in_every_plan;
+  cables_[cable].was_edited |= !is_in_every_plan;
   dependable_.reset();
 }
 
@@ -137,17 +143,17 @@ bool Promises::record_cable(std::size_t index) {
   record.lossy.set(loss < 1 ? loss : 0, now);
   record.loses_large.set(cable.drops_large || (works && mtus_differ) ? kLosesLarge : 0, now);
   const bool has_gone_out = record.out.set(dark_if(!works), now);
-  record.was_troubled |= feared_harm(index) > 0 || (fabric_.is_connected_mode(index) &&
-                                                    std::ranges::any_of(cable.hosts, is_mute));
+  record.unproven.set(dark_if(!works || (fabric_.is_connected_mode(index) &&
+                                         std::ranges::any_of(cable.hosts, is_mute))),
+                      now);
+  record.was_sick |= record.lossy.harm + record.loses_large.harm > 0;
   return has_gone_out && !has_failed;
 }
 
 void Promises::excuse_flows_without_spare(std::size_t cable) {
-  const Harms spares = least_harms(
-      [&](std::size_t each) {
-        return dark_if(cables_[each].was_troubled || cables_[each].was_edited);
-      },
-      [&](std::size_t host) { return dark_if(hosts_[host].was_troubled); });
+  const Harms spares =
+      least_harms([&](std::size_t each) { return dark_if(!is_sound(each)); },
+                  [&](std::size_t host) { return dark_if(hosts_[host].was_troubled); });
   for (Flow& flow : flows_) {
     const bool crosses = std::ranges::count(flow.path.hops(), cable, &End::cable) > 0;
     if (crosses && spares[flow.from][flow.to] > 0) flow.excused_until = stage_.now() + kCleanLimit;
@@ -180,7 +186,7 @@ bool Promises::visits(const Flow& flow, std::size_t host) const {
 
 void Promises::see_demotion(std::size_t host, int link_id) {
   for (std::size_t cable = 0; cable < cables_.size(); ++cable) {
-    if (fabric_.cables[cable].id != link_id || cables_[cable].was_troubled) continue;
+    if (fabric_.cables[cable].id != link_id || !is_sound(cable)) continue;
     breach("sound cable left",
            fmt::format("{} gives up link {}, which is sound", fabric_.nodes[host].name, link_id));
   }
@@ -218,12 +224,14 @@ void Promises::judge(Flow& flow) {
   if (path.fate == Path::DeadCable) {
     flow.excused_until = std::max(flow.excused_until, failure_is_known(path.hops().back().cable));
   }
-  if (stage_.now() < std::max(excused_until_, flow.excused_until)) return;
+  if (stage_.now() < flow.excused_until) return;
 
   const double harm = known_harm(path);
-  if (harm >= kDark && flow.last_delivered) {
+  const bool is_failing_over = stage_.now() < excused_until_;
+  if (harm >= kDark && flow.last_delivered && !(is_failing_over && meets_failure(path))) {
     return fail("lost packet", "; it went " + fabric_.describe(flow.from, *flow.last_delivered));
   }
+  if (is_failing_over) return;
   if (harm == 0 || !is_manned(flow.from) || !is_manned(flow.to)) return;
   const double best = dependable_harms()[flow.from][flow.to];
   if (harm <= kClearlyWorse * best || (best >= kLosesLarge && !is_manned(path))) return;
@@ -231,25 +239,41 @@ void Promises::judge(Flow& flow) {
        "; there is a better path");
 }
 
+// Whether it ends at a host that has just lost a cable, as one that was sent there unawares does.
+bool Promises::meets_failure(const Path& path) const {
+  return std::ranges::any_of(fabric_.nodes[path.last_host].ports,
+                             [&](End end) { return feared_harm(end.cable) >= kDark; });
+}
+
+void Promises::judge_all() {
+  for (Flow& flow : flows_) judge(flow);
+}
+
 // Limits run out with no change to anything.
 void Promises::judge_again_soon() {
   if (std::exchange(will_judge_again_, true)) return;
   stage_.after(kJudgingInterval, [this] {
     will_judge_again_ = false;
-    for (Flow& flow : flows_) judge(flow);
+    judge_all();
   });
 }
 
 void Promises::require_direct(const Flow& flow) {
   for (const End end : fabric_.nodes[flow.from].ports) {
-    const CableRecord& record = cables_[end.cable];
-    if (fabric_.host_at(end.far()) != flow.to || record.was_troubled || record.was_drained ||
-        record.was_edited)
+    if (fabric_.host_at(end.far()) != flow.to || !is_sound(end.cable)) continue;
+    // A host with no meshd does not return to it.
+    if (cables_[end.cable].was_drained ||
+        (cables_[end.cable].unproven.since != Time{} && hosts_[flow.from].was_troubled))
       continue;
     breach("sound cable left",
            fmt::format("link {} is sound, yet packets go {}", fabric_.cables[end.cable].id,
                        fabric_.describe(flow.from, flow.path)));
   }
+}
+
+bool Promises::is_sound(std::size_t cable) const {
+  const CableRecord& record = cables_[cable];
+  return !record.was_sick && !record.was_edited && record.unproven.feared(stage_.now()) == 0;
 }
 
 // The worst that a daemon may still believe.

@@ -28,6 +28,7 @@ class Promises {
   void see_drain(std::size_t cable) { cables_[cable].was_drained = true; }
   void see_edit(std::size_t cable) { cables_[cable].was_edited = true; }
 
+  void judge_all();
   void breach(std::string_view kind, std::string_view text);
   const std::optional<std::string>& violation() const { return violation_; }
 
@@ -51,7 +52,8 @@ class Promises {
     Ailment lossy;
     Ailment loses_large;
     Ailment unplanned;
-    bool was_troubled = false;
+    Ailment unproven;  // It is out, or nothing there answers in connected mode.
+    bool was_sick = false;
     bool was_drained = false;
     bool was_edited = false;
   };
@@ -85,6 +87,8 @@ class Promises {
   void require_direct(const Flow& flow);
   bool visits(const Flow& flow, std::size_t host) const;
 
+  bool is_sound(std::size_t cable) const;
+  bool meets_failure(const Path& path) const;
   double feared_harm(std::size_t cable) const;
   double feared_harm(const Path& path) const;
   double known_harm(const Path& path) const;

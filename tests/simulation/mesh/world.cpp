@@ -37,6 +37,11 @@ World::World(const Site& site, Dice dice)
   promises_.begin(file_.balances, file_.links.size());
 }
 
+void World::wait(Duration time) {
+  stage_.run_for(time);
+  promises_.judge_all();
+}
+
 void World::await_commands() {
   while (has_command() && !violation()) wait(10ms);
 }

@@ -26,7 +26,7 @@ class World : Fabric::Observer {
   const std::optional<std::string>& violation() const { return promises_.violation(); }
   bool has_command() const { return !terminals_.empty(); }
 
-  void wait(Duration time) { stage_.run_for(time); }
+  void wait(Duration time);
   void await_commands();
 
   void pull(std::size_t cable);

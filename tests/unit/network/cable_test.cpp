@@ -226,6 +226,17 @@ TEST(Cable, ShowsNoLossFromBeforeItWasUp) {
   EXPECT_EQ(pair.report().loss, 0.0);
 }
 
+TEST(Cable, IsStillLeftAfterAForgedStateThatNoneCanOutnumber) {
+  Pair pair;
+  const Ipv4 near{0x0a4d'1001};
+  const Ipv4 far{0x0a4d'1002};
+  const Hello forged{.states = {{Ipv4{0x0a4d'0001}, ~std::uint64_t{0}}}};
+  pair.hosts[0].deliver(101, {Kind::Echo, far, near, 1, 0, false, encode_hello(forged)});
+  pair.run(1s);
+  pair.silence();
+  EXPECT_LE(pair.time_to_take(2), 60ms);
+}
+
 TEST(PendingProbes, OneThatIsMerelyLateIsNotLost) {
   PendingProbes pending;
   const Deadline sent{};

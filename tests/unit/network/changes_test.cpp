@@ -280,7 +280,7 @@ TEST(BirdConfig, ImportsPlannedPrefixesButNotThoseOfItsOwnCables) {
                                 "      10.77.16.9/32,\n      10.77.16.10/32];"));
   EXPECT_THAT(config, HasSubstr("krt_prefsrc = 10.77.0.1; krt_mtu = 2044;"));
   EXPECT_THAT(config, HasSubstr("10.77.16.1/32 {\n      type ptp; cost 1;"));
-  EXPECT_THAT(config, HasSubstr("10.77.16.14/32 {\n      type ptp; cost 60000;"));
+  EXPECT_THAT(config, HasSubstr("10.77.16.14/32 {\n      type ptp; cost 30001;"));
 }
 
 TEST(BirdConfig, ASickCableCostsMoreThanSeveralDrains) {
@@ -289,8 +289,19 @@ TEST(BirdConfig, ASickCableCostsMoreThanSeveralDrains) {
   own.is_drained = own.ends[0].is_drained = true;
   own.ends[1].loss_percent = 2;
   const std::string config = bird_config(kRing, Graph{kRing, state}.exit_costs());
-  EXPECT_THAT(config, HasSubstr("10.77.16.1/32 {\n      type ptp; cost 4001;"));
-  EXPECT_THAT(config, HasSubstr("10.77.16.14/32 {\n      type ptp; cost 22001;"));
+  EXPECT_THAT(config, HasSubstr("10.77.16.1/32 {\n      type ptp; cost 1001;"));
+  EXPECT_THAT(config, HasSubstr("10.77.16.14/32 {\n      type ptp; cost 8501;"));
+}
+
+TEST(BirdConfig, AHostThatDoesNotForwardStillTellsItsCablesApart) {
+  MeshState state = state_of(kRing, all_links(kRing));
+  for (auto& [host, said] : state) {
+    for (EndState& end : said.ends) end.neighbour_forwards = end.neighbour != state.begin()->first;
+  }
+  state.begin()->second.ends[1].loss_percent = 2;
+  const std::string config = bird_config(kRing, Graph{kRing, state}.exit_costs());
+  EXPECT_THAT(config, HasSubstr("10.77.16.1/32 {\n      type ptp; cost 20001;"));
+  EXPECT_THAT(config, HasSubstr("10.77.16.14/32 {\n      type ptp; cost 28001;"));
 }
 
 TEST(BirdConfig, HasConvergedOnceNoRouteTakesWhatIsDrained) {

@@ -135,7 +135,8 @@ class World {
       const int mtu = machine.network.interface(incoming)->mtu;
       if (hops == 0) size = route->mtu != 0 ? route->mtu : mtu;
       const Endpoint& far = link.ends[link.ends[0].host == at ? 1 : 0];
-      if (size > mtu) return Fate::TooBig;
+      // A cable's own address is reached by that cable, for which ICMP tells the source the MTU.
+      if (size > mtu && far.address.address != address) return Fate::TooBig;
       if (failed_.contains(link.id) || !answers_arp(far, *route, owner)) return Fate::Dropped;
       at = far.host;
     }
