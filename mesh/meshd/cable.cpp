@@ -202,7 +202,7 @@ const LinkReport& Cable::report(bool renews_loss) {
   report_.flaps = static_cast<int>(flaps_.size());
   report_.sickness = loss_.sickness();
   if (renews_loss) report_.loss = loss_.loss();
-  if (!has_carrier() || (!has_been_up_ && report_.sickness == Sickness::None)) report_.loss.reset();
+  if (!is_alive() || (!has_been_up_ && report_.sickness == Sickness::None)) report_.loss.reset();
   if (!has_carrier()) {
     report_.health = interface_ ? LinkHealth::NoCarrier : LinkHealth::Absent;
   } else if (liveness() > Liveness::Settling) {

@@ -67,7 +67,7 @@ void LossEstimate::note(bool is_large, bool is_answered) {
 }
 
 std::optional<double> LossEstimate::loss() const {
-  if (samples_ == 0 || run_ > kLongestGap) return std::nullopt;
+  if (samples_ == 0 || (run_ > kLongestGap && sickness_ != Sickness::Lossy)) return std::nullopt;
   const double small = static_cast<double>(lost_.count()) / static_cast<double>(samples_);
   if (sickness_ != Sickness::Lossy || gaps_in(lost_) >= kLossyGaps || !doubts_large()) return small;
   return std::max(small, static_cast<double>(large_lost_.count()) / kLargeWindow);

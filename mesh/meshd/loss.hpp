@@ -38,7 +38,8 @@ class LossEstimate {
   void note(bool is_large, bool is_answered);
 
   Sickness sickness() const { return sickness_; }
-  // There and back. Nothing before the first answer, or during an outage.
+  // There and back. Nothing before the first answer, or during an outage, unless it is lossy: in
+  // connected mode each loss is an outage.
   std::optional<double> loss() const;
   // For routing. A sick cable that has been mended is as one that loses 1%, until it is trusted.
   int loss_percent() const { return loss_percent_; }  // Steady while the loss is.

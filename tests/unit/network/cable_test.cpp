@@ -158,6 +158,18 @@ TEST(Cable, ThatLosesTwoPercentIsLeftAndWaitsLongerAfterEachRelapse) {
   EXPECT_EQ(pair.report().flaps, 2);
 }
 
+TEST(Cable, ThatIsLossyShowsItsLossWhileItsConnectionStallsButNotOnceItIsSilent) {
+  Pair pair;
+  pair.loses = [&](auto&&...) { return pair.by_chance(0.02); };
+  pair.run(20s);
+  pair.loses = [](const CablePacket& packet, std::size_t) { return !is_arp(packet); };
+  pair.run(3s);
+  EXPECT_GT(pair.report().loss, 0.0);
+  pair.silence();
+  pair.run(1s);
+  EXPECT_EQ(pair.report().loss, std::nullopt);
+}
+
 TEST(Cable, ARareLossIsNoSickness) {
   Pair pair;
   pair.loses = [&](auto&&...) { return pair.by_chance(0.0005); };
