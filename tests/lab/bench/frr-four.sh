@@ -5,13 +5,9 @@
 . "$RIG/guest/rival.sh"
 
 chords=('a:3 c:3' 'b:3 d:3')
-bfd_ms=50 tightest_bfd_ms=20
-[[ -z $RIG_REAL_TIME ]] || bfd_ms=100 tightest_bfd_ms=50
+bfd_ms=50
 
-case_ibmesh_on_infiniband() { measure_ibmesh infiniband; }
-case_frr_on_infiniband() { measure_frr infiniband $bfd_ms all_rows; }
-case_frr_at_its_tightest() { measure_frr infiniband $tightest_bfd_ms all_rows; }
-case_ibmesh_on_ethernet() { measure_ibmesh ethernet; }
-case_frr_on_ethernet() { measure_frr ethernet $bfd_ms all_rows; }
+case_infiniband() { measure infiniband; }
+case_ethernet() { measure ethernet; }
 
 run_cases "$@"

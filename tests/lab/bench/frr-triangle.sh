@@ -5,12 +5,10 @@
 . "$RIG/guest/rival.sh"
 
 bfd_ms=50 tightest_bfd_ms=10
-[[ -z $RIG_REAL_TIME ]] || bfd_ms=50 tightest_bfd_ms=25
+[[ -z $RIG_REAL_TIME ]] || tightest_bfd_ms=25
 
-case_ibmesh_on_infiniband() { measure_ibmesh infiniband; }
-case_frr_on_infiniband() { measure_frr infiniband $bfd_ms all_rows; }
-case_frr_at_its_tightest() { measure_frr infiniband $tightest_bfd_ms single_failures; }
-case_ibmesh_on_ethernet() { measure_ibmesh ethernet; }
-case_frr_on_ethernet() { measure_frr ethernet $bfd_ms all_rows; }
+case_infiniband() { measure infiniband; }
+case_ethernet() { measure ethernet; }
+case_busy() { measure_busy infiniband; }
 
 run_cases "$@"

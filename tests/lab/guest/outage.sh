@@ -18,8 +18,9 @@ figure() {
 # The kernel reports one link change a second, so a quiet second comes before and after. So does a
 # random part of one, lest all trials meet the timers in the same phase.
 around() {
+	sleep 1
 	require "traffic flows" flow_start "$1"
-	sleep "1.$((RANDOM % 4))$((RANDOM % 10))$((RANDOM % 10))"
+	sleep "0.$((RANDOM % 3))$((RANDOM % 10))$((RANDOM % 10))"
 	"${@:2}"
 	sleep 1.2
 	check "traffic resumes" flow_stop "$1"

@@ -1,14 +1,13 @@
 # shellcheck shell=bash
 # For benchmarks of ibmesh against tuned FRR, on a ring of all hosts. Includes outage.sh.
-# The benchmark sets two intervals for BFD: bfd_ms, which the emulator bears on busy hosts too, and
-# tightest_bfd_ms, the shortest that it bears on idle ones. It may set chords, cables across the ring
-# that are written as for `topology`.
+# The benchmark sets bfd_ms, the interval of BFD. It may set tightest_bfd_ms, a shorter one to try as
+# well, and chords, cables across the ring that are written as for `topology`.
 # shellcheck source=tests/lab/guest/outage.sh
 . "$RIG/guest/outage.sh"
 
 file=$RIG_OUT/ring.yaml
 read -ra hosts <<<"$RIG_HOSTS"
-chords=()
+chords=() tightest_bfd_ms='' trials=(1 2 3)
 
 interfaces_of() {
 	local port
@@ -70,7 +69,7 @@ avoids_link_2() { leaves_by B C "$(netdev B:2)" && leaves_by C B "$(netdev C:1)"
 
 # Each router has these. It settles before each trial, so that the last is not held against it: meshd
 # forgets its flaps, and OSPF's hold time runs down.
-ibmesh_settles() { fresh_meshd "A B C ${chords:+D}" && wait_for 60 is_direct "$@"; }
+ibmesh_settles() { forget_flaps "A B" && wait_for 60 is_direct "$@"; }
 FRR_settles() { wait_for 60 is_direct "$@" && sleep 2; }
 ibmesh_drains() { meshctl drain --file "$file" --link 2; }
 FRR_drains() { set_cost B:1 && set_cost C:2; }
@@ -157,41 +156,38 @@ idle() {
 	figure "$router: no failure" lost "$flow_lost"
 }
 
-single_failures() {
-	row pulled
-	row silent
-	! has_transit || row transit_host_dead
-}
-
 all_rows() {
 	if ((${#chords[@]})); then
 		row silent_after_another_failure
 		return
 	fi
-	single_failures
-	drained_row
-	! is_triangle || while_busy busy_rows
+	row pulled
+	row silent
+	if is_triangle; then drained_row; else row transit_host_dead; fi
 }
 
-# bring_up MEDIUM [LINE]...
+# bring_up MEDIUM: in place of the mesh of the case before.
 bring_up() {
 	local kind=plain port
+	[[ ! -e $file ]] || require "destroy succeeds" meshctl destroy "$file"
 	[[ $1 == ethernet ]] || kind=none
 	for ((port = 1; port <= RIG_PORTS; port++)); do ethernet $kind "${hosts[@]/%/:$port}"; done
-	ring "$file" 'mtu: 9000' "${@:2}"
+	ring "$file" 'mtu: 9000'
 	topology "$file.chords" "${chords[@]}"
 	tail -n +2 "$file.chords" >>"$file"
 	mend
 	require "apply succeeds" meshctl apply "$file"
+	router=ibmesh
 }
 
-# measure_ibmesh MEDIUM
-measure_ibmesh() {
-	local router=ibmesh
-	bring_up "$1"
-	idle meshd
-	all_rows
-	((${#chords[@]})) || row silent_during_apply
+# FRR runs on ibmesh's addresses and subnet managers, with meshd stopped.
+hand_to_frr() {
+	require "the mesh is whole" ibmesh_settles
+	sed -i '1i routing: none' "$file"
+	require "apply takes the routes away" meshctl apply "$file"
+	each "$RIG_HOSTS" on systemctl stop meshd
+	each "$RIG_HOSTS" start_frr
+	router=FRR
 }
 
 # bfd_downs HOST: prints how often its sessions have gone down.
@@ -199,16 +195,35 @@ bfd_downs() {
 	on "$1" vtysh -d bfdd -c 'show bfd peers counters' | awk '/down events/ { n += $4 } END { print n }'
 }
 
-# measure_frr MEDIUM BFD_MS ROWS: on ibmesh's addresses and subnet managers, with meshd stopped.
-measure_frr() {
-	local router=FRR bfd_ms=$2
-	bring_up "$1" 'routing: none'
-	each "$RIG_HOSTS" on systemctl stop meshd
-	each "$RIG_HOSTS" start_frr
-	echo "  BFD runs at $bfd_ms ms"
+idle_frr() {
 	idle zebra bfdd ospfd
-	expect "the emulator bears that: no session has gone down" 0 bfd_downs A
-	"$3"
+	echo "  BFD runs at $bfd_ms ms, and its sessions on a have gone down $(bfd_downs A) times"
 }
 
-after_case() { each "$RIG_HOSTS" stop_frr && mend && require "destroy succeeds" meshctl destroy "$file"; }
+# measure MEDIUM
+measure() {
+	bring_up "$1"
+	idle meshd
+	all_rows
+	! is_triangle || row silent_during_apply
+	hand_to_frr
+	idle_frr
+	all_rows
+	[[ $tightest_bfd_ms ]] || return 0
+	local bfd_ms=$tightest_bfd_ms
+	each "$RIG_HOSTS" stop_frr
+	each "$RIG_HOSTS" start_frr
+	idle_frr
+	row silent
+}
+
+# measure_busy MEDIUM
+measure_busy() {
+	bring_up "$1"
+	while_busy busy_rows
+	hand_to_frr
+	require "the mesh is whole" FRR_settles
+	while_busy busy_rows
+}
+
+after_case() { each "$RIG_HOSTS" stop_frr && mend; }

@@ -61,7 +61,7 @@ report() {
 } 2>/dev/null
 
 # link_is HOST ID HEALTH, is_calm HOST...: as meshd reports. Calm is all steady, with no problem.
-link_is() { [[ $(report "$1") == *"\"health\":\"$3\",\"id\":$2"[,\}]* ]]; }
+link_is() { [[ $(report "$1") =~ \"health\":\"$3\",[^{}]*\"id\":$2[,}] ]]; }
 
 is_calm() {
 	local host text
@@ -99,6 +99,9 @@ plan_has() { [[ $(<"$(host_root "$1")/var/lib/ibmesh/plan.json") == *"$2"* ]]; }
 
 # fresh_meshd HOSTS: restarts it, so that it holds no flaps against any cable.
 fresh_meshd() { each "$1" on systemctl restart meshd && await_calm; }
+
+# forget_flaps HOSTS: the same, unless they hold none. A restart costs the guest seconds.
+forget_flaps() { if each "$1" never_demoted >/dev/null; then await_calm; else fresh_meshd "$1"; fi; }
 
 # leaves_by HOST TO INTERFACE: the kernel's choice for packets to another host.
 leaves_by() { [[ $(on "$1" ip route get "$(mesh_address "$2")" 2>&1) == *" dev $3 "* ]]; }

@@ -43,7 +43,7 @@ all_shortest() {
 long_way() { leaves_by A B "$IB1" && leaves_by B A "$IB0" && leaves_by E B "$IB1" && leaves_by C A "$IB0"; }
 
 # A cable that has failed in one case after another is held back ever longer, unless its ends forget.
-settled() { fresh_meshd "A B" && wait_for 60 all_shortest; }
+settled() { forget_flaps "A B" && wait_for 60 all_shortest; }
 
 before_case() { calm_or_end settled; }
 after_case() { mend_ring; }

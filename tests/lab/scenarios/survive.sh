@@ -16,7 +16,7 @@ set_up() {
 	each "$RIG_HOSTS" add_default_route
 }
 
-settled() { fresh_meshd "A B" && wait_for 20 direct; }
+settled() { forget_flaps "A B" && wait_for 20 direct; }
 
 before_case() { calm_or_end settled; }
 after_case() { mend_ring; }
@@ -50,6 +50,7 @@ case_pulled() { through_failure timed_pull plug; }
 case_silent() { through_failure timed_silence unsilence; }
 
 case_silent_one_way() {
+	modprobe nft_fwd_netdev # Loading it stops the guest's one CPU for longer than a failover takes.
 	fails_over AB swallow B:2
 	drop_nothing B
 }
@@ -151,15 +152,16 @@ replay() {
 	local before
 	before=$(echoes_taken_by_a)
 	require "$1 sends the probes" on "$1" "${@:3}" echo-replay "$2" 10.77.16.2 10.77.16.1 </run/probes
-	check "they reach a" test $(($(echoes_taken_by_a) - before)) -ge 50
+	check "they reach a" test $(($(echoes_taken_by_a) - before)) -ge 150
 }
 
-# B's probes say that link 1 is dead. They are sent again to a meshd that has heard nothing later.
+# B's probes bring the news that link 1 is dead. They are sent again to a meshd that has heard nothing later.
 case_replayed_probes() {
 	local monitor
+	spawn A echo-replay record "$IB0" 150 >/run/probes
+	sleep 0.5
 	swallow A:1
-	wait_for 10 link_is B 1 silent
-	on A echo-replay record "$IB0" 50 >/run/probes
+	wait $!
 	drop_nothing A
 	each "$RIG_HOSTS" on systemctl stop meshd
 	on A systemctl start meshd
@@ -215,6 +217,8 @@ case_bad_plan() {
 	on A systemctl reload meshd
 }
 
+routes_are_down() { ! on "$1" ip -4 route show table all type unicast dev "$2" | grep -qv linkdown; }
+
 case_dead_host() {
 	local before
 	cable pull B:1
@@ -222,8 +226,8 @@ case_dead_host() {
 	wait_for 20 link_is A 3 no-carrier
 	wait_for 20 link_is B 2 no-carrier
 	# The kernel marks the routes up to a second later.
-	wait_for 20 prints linkdown on A ip route show dev "$IB1" >/dev/null
-	wait_for 20 prints linkdown on B ip route show dev "$IB0" >/dev/null
+	wait_for 20 routes_are_down A "$IB1"
+	wait_for 20 routes_are_down B "$IB0"
 	before=$(forwarded A && forwarded B)
 	# shellcheck disable=SC2016
 	check "nothing answers for c" each "A B" on sh -c \

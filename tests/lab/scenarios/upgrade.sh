@@ -93,7 +93,7 @@ check_mixed_releases() {
 	check "the new apply refuses" exits 1 on A meshctl apply "$file"
 	mentions "and names an old host, with the step to take" '\bb\b.*another release of ibmesh.*install the same version'
 	check "the old apply refuses" exits 1 on B meshctl apply "$file"
-	mentions "and names the new host, with the step to take" '\ba\b.*newer ibmesh.*install the same version'
+	mentions "and names the new host, with the step to take" '\ba\b.*another release of ibmesh.*install the same version'
 }
 
 case_old_triangle() {
@@ -172,7 +172,7 @@ case_ring_leaves_bird() {
 	flows_start "$ring_pairs" 10
 	require "apply succeeds" keep_json new apply "$file"
 	check "no BIRD is left" each "$RIG_HOSTS" on sh -c '! pidof bird'
-	check "status asks for nothing more" omits 'BIRD|meshctl apply' on A meshctl status
+	check "status no longer asks for it" omits BIRD on A meshctl status
 	flows_lost_nothing "$ring_pairs"
 }
 

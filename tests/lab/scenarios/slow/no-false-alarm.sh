@@ -1,11 +1,12 @@
 # shellcheck shell=bash
 # A sound triangle is never called unhealthy, and no traffic is moved, idle or saturated.
+# For a run of another length: scripts/lab slow/no-false-alarm MINUTES [CASE]
 # lab: --systemd --timeout 3000
 # shellcheck source=tests/lab/guest/busy.sh
 . "$RIG/guest/busy.sh"
 
 triangle=$RIG_OUT/triangle.yaml
-minutes=10
+minutes=${1:-10}
 
 set_up() {
 	ring "$triangle" 'mtu: 9000'
@@ -29,4 +30,4 @@ case_saturated() {
 	while_busy stays_healthy
 }
 
-run_cases "$@"
+run_cases "${@:2}"
