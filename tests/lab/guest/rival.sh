@@ -67,10 +67,12 @@ is_direct() {
 
 avoids_link_2() { leaves_by B C "$(netdev B:2)" && leaves_by C B "$(netdev C:1)"; }
 
+bfd_is_up() { (($(on "$1" vtysh -d bfdd -c 'show bfd peers brief' | grep -cw up) == RIG_PORTS)); }
+
 # Each router has these. It settles before each trial, so that the last is not held against it: meshd
 # forgets its flaps, and OSPF's hold time runs down.
 ibmesh_settles() { forget_flaps "A B" && wait_for 60 is_direct "$@"; }
-FRR_settles() { wait_for 60 is_direct "$@" && sleep 2; }
+FRR_settles() { wait_for 60 is_direct "$@" && rig_poll=0.5 wait_for 60 each "A B" bfd_is_up && sleep 2; }
 ibmesh_drains() { meshctl drain --file "$file" --link 2; }
 FRR_drains() { set_cost B:1 && set_cost C:2; }
 ibmesh_undrains() { meshctl undrain --file "$file" --link 2; }

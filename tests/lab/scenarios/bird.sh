@@ -104,7 +104,7 @@ case_host_without_bird() {
 case_routing_none() {
 	ring "$file.none" 'routing: none'
 	require "apply succeeds" meshctl apply "$file.none"
-	check "neighbours answer on their cable" pings A b-ib1 e-rdma
+	check "neighbours answer on their cable" pings A b-ib1 d-rdma
 	check "no route or rule is left" wait_for 20 omits 'proto 77|770[01]' \
 		on A sh -c 'ip -4 route show table all; ip rule'
 	expect "forwarding is off" 0 on A cat "/proc/sys/net/ipv4/conf/$IB0/forwarding"

@@ -228,11 +228,11 @@ case_dead_host() {
 	# The kernel marks the routes up to a second later.
 	wait_for 20 routes_are_down A "$IB1"
 	wait_for 20 routes_are_down B "$IB0"
-	before=$(forwarded A && forwarded B)
+	before=$(expired_by_all)
 	# shellcheck disable=SC2016
 	check "nothing answers for c" each "A B" on sh -c \
 		'for to in c-ib c-ib2 c-ib3 10.77.0.99 10.77.17.1; do ping -c 1 -W 0.2 $to && exit 1; done; true'
-	expect "its packets do not loop" "$before" eval 'forwarded A && forwarded B'
+	expect "its packets do not loop" "$before" expired_by_all
 	expect "nothing has leaked to a default route" $'0\n0\n0' each "$RIG_HOSTS" leaked
 	on A ping -c 1 -W 0.1 203.0.113.1 >/dev/null || true
 	check "a leak would be seen" omits '^0$' leaked A
