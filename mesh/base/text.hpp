@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <charconv>
 #include <cstdint>
 #include <optional>
@@ -17,6 +18,14 @@ std::optional<Number> parse_number(std::string_view text, int base = 10) {
   const auto [stop, error] = std::from_chars(text.data(), end, value, base);
   if (error != std::errc{} || stop != end) return std::nullopt;
   return value;
+}
+
+// The words are in the order of the enumerators.
+template <typename Enum>
+std::optional<Enum> parse_word(const auto& words, std::string_view text) {
+  const auto found = std::find(words.begin(), words.end(), text);
+  if (found == words.end()) return std::nullopt;
+  return static_cast<Enum>(found - words.begin());
 }
 
 std::string lower_case(std::string_view text);
@@ -42,5 +51,9 @@ std::string shell_word(std::string_view text);
 
 // Tells versions of a text apart; it is no defence against forgery. Stored, so it never changes.
 std::string digest(std::string_view text);
+
+// One line for each row, with columns two spaces apart and no space at its end. Cells are ASCII.
+// A row's last cell widens no column, so a short row may end in a long remark.
+std::string align(const std::vector<std::vector<std::string>>& rows);
 
 }  // namespace mesh

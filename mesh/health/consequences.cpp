@@ -1,6 +1,5 @@
 // One cause, one finding: which faults only follow from another.
 #include <algorithm>
-#include <iterator>
 #include <map>
 #include <set>
 #include <tuple>
@@ -78,15 +77,6 @@ bool explains(const Plan& plan, const Fault& cause, const Fault& effect,
   }
 }
 
-std::vector<Fault> gravest_first(const std::vector<Fault>& faults) {
-  std::vector<Fault> sorted;
-  for (const Severity severity : {Severity::Error, Severity::Warning, Severity::Info}) {
-    std::ranges::copy_if(faults, std::back_inserter(sorted),
-                         [&](const Fault& fault) { return fault.severity == severity; });
-  }
-  return sorted;
-}
-
 }  // namespace
 
 std::vector<Fault> gather_consequences(const Plan& plan, const std::deque<Fault>& found) {
@@ -106,7 +96,8 @@ std::vector<Fault> gather_consequences(const Plan& plan, const std::deque<Fault>
       add_consequence(*root, *fault);
     }
   }
-  return gravest_first(roots);
+  std::ranges::stable_sort(roots, {}, &Fault::severity);
+  return roots;
 }
 
 }  // namespace mesh::health

@@ -6,8 +6,8 @@
 #include <string>
 #include <vector>
 
+#include "mesh/health/judge.hpp"
 #include "mesh/media/locate.hpp"
-#include "mesh/model/fault.hpp"
 
 namespace mesh::health {
 
@@ -53,8 +53,6 @@ struct Inquiry {
     const auto found = std::ranges::find_if(faults, test);
     return found == faults.end() ? nullptr : &*found;
   }
-
-  bool holds_the_plan(std::size_t host) const { return in_step[host]; }
 };
 
 // Each reports a fault of one end, and says whether it found one.
@@ -107,6 +105,11 @@ void check_idle_twins(Inquiry& inquiry, const End& end, const Wire& wire);
 
 // traffic_faults.cpp. It comes last, and lists each failed trial under the fault that explains it.
 void check_traffic(Inquiry& inquiry);
+
+// link_status.cpp: what `status` shows of a link, before any fault is put under another.
+class Paths;
+LinkStatus describe_link(const Inquiry& inquiry, const Paths& paths, std::size_t link,
+                         const Ends& ends);
 
 // consequences.cpp: moves each fault that another explains under that one, and sorts the rest.
 std::vector<Fault> gather_consequences(const Plan& plan, const std::deque<Fault>& found);

@@ -4,7 +4,7 @@
 #include <array>
 #include <map>
 
-#include "mesh/health/link_status.hpp"
+#include "mesh/health/paths.hpp"
 #include "mesh/health/wording.hpp"
 #include "mesh/media/cabling.hpp"
 #include "mesh/media/infiniband/subnet.hpp"
@@ -94,7 +94,7 @@ class Diagnosis {
            &link,
            side,
            end.applied,
-           inquiry_.holds_the_plan(host)});
+           inquiry_.in_step[host]});
       if (end.fault) inquiry_.report(*end.fault);
     }
   }

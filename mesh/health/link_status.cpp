@@ -1,5 +1,5 @@
-#include "mesh/health/link_status.hpp"
-
+// What `status` shows of each link.
+#include "mesh/health/paths.hpp"
 #include "mesh/media/infiniband/subnet.hpp"
 #include "mesh/media/ports.hpp"
 #include "mesh/media/resolve.hpp"

@@ -25,7 +25,7 @@ Paths::Paths(const Inquiry& inquiry) : plan_(inquiry.plan) {
   const auto hosts = indexes_by_id(plan_.hosts);
   const auto links = indexes_by_id(plan_.links);
   for (std::size_t from = 0; from < plan_.hosts.size(); ++from) {
-    if (!inquiry.holds_the_plan(from) || !inquiry.answers[from].facts->trials) continue;
+    if (!inquiry.in_step[from] || !inquiry.answers[from].facts->trials) continue;
     for (const Trial& trial : *inquiry.answers[from].facts->trials) {
       Journey journey{.from = from, .trial = &trial};
       if (links.contains(trial.link_id)) journey.first_link = links.at(trial.link_id);

@@ -6,7 +6,6 @@
 #include <vector>
 
 #include "mesh/health/inquiry.hpp"
-#include "mesh/health/judge.hpp"
 
 namespace mesh::health {
 

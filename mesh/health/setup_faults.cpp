@@ -22,7 +22,7 @@ std::optional<Fault> why_not_as_planned(const Inquiry& inquiry, std::size_t host
   }
   if (inquiry.plan.links.empty()) return std::nullopt;
   if (!facts.plan) return fault(NoPlan);
-  if (!inquiry.holds_the_plan(host)) return fault(OtherTopology);
+  if (!inquiry.in_step[host]) return fault(OtherTopology);
   if (!facts.meshd) return fault(MeshdStopped);
   if (!facts.meshd_follows_plan) return fault(MeshdBehind);
   if (facts.bird_is_stopped) return fault(BirdStopped);
@@ -69,7 +69,7 @@ void check_setup(Inquiry& inquiry, std::size_t host) {
   }
   if (!facts) return;
   if (const auto fault = why_not_as_planned(inquiry, host)) inquiry.report(*fault);
-  if (inquiry.holds_the_plan(host)) {
+  if (inquiry.in_step[host]) {
     if (!facts->trials) inquiry.report(TrafficUntested, {host});
     if (facts->plan->mesh.routing != inquiry.plan.routing) inquiry.report(ApplyDue, {host});
   }
@@ -113,7 +113,7 @@ void check_forwarding(Inquiry& inquiry, std::size_t host) {
     inquiry.report(StrictTracking, {host}, with<"command">(kAcceptUnseenProgress));
   }
   // Until it holds the plan, no trial can go through it.
-  if (evidence.firewall.drops_forwarded && !inquiry.holds_the_plan(host)) {
+  if (evidence.firewall.drops_forwarded && !inquiry.in_step[host]) {
     inquiry.report(DropPolicy, {host},
                    with<"fix">(how_to_forward(evidence, passage_through(inquiry, host))));
   }

@@ -2,7 +2,6 @@
 #pragma once
 
 #include <string>
-#include <vector>
 
 #include "mesh/model/fault.hpp"
 #include "mesh/model/plan.hpp"

@@ -3,6 +3,7 @@
 
 #include <memory>
 #include <optional>
+#include <string>
 
 #include "mesh/host/platform.hpp"
 #include "mesh/host/speed_test.hpp"
@@ -53,5 +54,10 @@ class Agent {
   std::unique_ptr<Listener> listener_;
   std::optional<RunningTest> test_;
 };
+
+// The far end of meshctl's ssh: answers requests on standard input until that ends.
+// `via` is the value of SSH_CONNECTION, or "local". Without it the agent reads that variable and,
+// if it is not root, starts itself again through sudo, which would drop it.
+void run_agent(const std::optional<std::string>& via);
 
 }  // namespace mesh

@@ -4,23 +4,62 @@
 #include <sys/file.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <array>
-#include <filesystem>
+#include <map>
 
 #include "mesh/base/error.hpp"
 #include "mesh/base/paths.hpp"
 #include "mesh/base/text.hpp"
-#include "mesh/host/callers.hpp"
 #include "mesh/host/surroundings.hpp"
 #include "mesh/media/ethernet/duties.hpp"
 #include "mesh/media/ethernet/ports.hpp"
+#include "mesh/media/ethernet/roll_call.hpp"
 #include "mesh/media/infiniband/ports.hpp"
 #include "mesh/media/infiniband/subnet.hpp"
 #include "mesh/media/modules.hpp"
+#include "mesh/media/ports.hpp"
+#include "mesh/media/resolve.hpp"
+#include "mesh/network/stored_state.hpp"
 #include "sm/os/descriptor.hpp"
 
 namespace mesh {
 namespace {
+
+// Decides which of this host's Ethernet ports may be set up and sent on.
+class EthernetListener : public Listener {
+ public:
+  EthernetListener(const request::Listen& request, std::string_view connection) {
+    const std::vector<Port> ports = read_all_ports();
+    const auto plan = surviving_plan(this_system().disk);
+    std::vector<const Port*> callers = ports_asked_for(request, ports, plan);
+    const auto is_new = [&](const Port* port) { return !plan || !has_port(*plan, port->id()); };
+    // Only then, as it takes a look at every route.
+    if (std::ranges::any_of(callers, is_new)) {
+      const auto duties = read_duties(connection);
+      for (const Port* port : callers) {
+        const auto duty = duties.find(port->interface->name);
+        if (duty != duties.end() && is_new(port)) duties_[port->id()] = duty->second;
+      }
+      std::erase_if(callers, [&](const Port* port) { return duties_.contains(port->id()); });
+    }
+    roll_call_.emplace(request.round, ports, callers, request.wake);
+  }
+
+  void call() override { roll_call_->call(); }
+
+  void tell(std::vector<Port>& ports) override {
+    roll_call_->tell(ports);
+    for (Port& port : ports) {
+      EthernetFacts* const facts = port.ethernet();
+      if (facts && duties_.contains(facts->id)) facts->duty = duties_.at(facts->id);
+    }
+  }
+
+ private:
+  std::map<PortId, std::string> duties_;
+  std::optional<RollCall> roll_call_;
+};
 
 class LinuxPlatform : public Platform {
  public:
@@ -63,7 +102,7 @@ class LinuxPlatform : public Platform {
   }
 
   std::unique_ptr<Listener> listen(const request::Listen& request) override {
-    return join_roll_call(request, connection_);
+    return std::make_unique<EthernetListener>(request, connection_);
   }
 
  private:
@@ -82,6 +121,26 @@ std::string this_host_name() {
   ::gethostname(name.data(), name.size() - 1);
   const std::string_view full = name.data();
   return lower_case(full.substr(0, full.find('.')));
+}
+
+std::vector<const Port*> ports_asked_for(const request::Listen& request,
+                                         const std::vector<Port>& ports,
+                                         const std::optional<HostPlan>& plan) {
+  std::set<const Port*> named;
+  for (const std::string& spelling : request.ports) {
+    const auto before = plan ? ethernet_port_named(*plan, spelling) : std::nullopt;
+    const auto spec = parse_port_spec(spelling);
+    if (!spec || (before && find_port(ports, *before))) continue;
+    named.insert(resolve_port(*spec, ports));
+  }
+  std::vector<const Port*> asked;
+  for (const Port& port : ports) {
+    if (port.ethernet() && (named.contains(&port) || (plan && has_port(*plan, port.id())) ||
+                            (request.every_port && !port.virtual_function))) {
+      asked.push_back(&port);
+    }
+  }
+  return asked;
 }
 
 }  // namespace mesh

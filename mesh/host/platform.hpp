@@ -45,4 +45,10 @@ std::unique_ptr<Platform> this_platform(const std::string& connection = "local")
 // Without its domain, in lower case.
 std::string this_host_name();
 
+// The mesh's own ports, and those that the request names. A name that the stored plan has means the
+// port that it meant then, unless that is gone.
+std::vector<const Port*> ports_asked_for(const request::Listen& request,
+                                         const std::vector<Port>& ports,
+                                         const std::optional<HostPlan>& plan);
+
 }  // namespace mesh

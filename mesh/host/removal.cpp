@@ -8,7 +8,6 @@
 #include "mesh/host/installation.hpp"
 #include "mesh/host/take_over.hpp"
 #include "mesh/network/reconciler.hpp"
-#include "mesh/network/tear_down.hpp"
 
 namespace mesh {
 namespace {

@@ -1,7 +1,6 @@
 // One end of a speed test: iperf3 or perftest, on one of this host's cables.
 #pragma once
 
-#include <string>
 #include <string_view>
 
 #include "mesh/model/facts.hpp"

@@ -1,20 +1,113 @@
 #include "mesh/host/surroundings.hpp"
 
+#include <fmt/format.h>
 #include <glob.h>
 
+#include <algorithm>
 #include <filesystem>
 #include <span>
 
 #include "mesh/base/text.hpp"
-#include "mesh/host/sm_holders.hpp"
+#include "mesh/media/infiniband/ports.hpp"
 #include "mesh/os/files.hpp"
 #include "mesh/os/observe.hpp"
+#include "mesh/os/units.hpp"
 #include "mesh/takeover/ifupdown.hpp"
 
 namespace mesh {
 namespace {
 
 namespace fs = std::filesystem;
+
+// By the path of the port's issm device.
+std::map<fs::path, Port> issm_devices() {
+  std::map<fs::path, Port> devices;
+  const auto ports = read_ports();
+  for (const auto& node : list_folder("/sys/class/infiniband_mad")) {
+    if (!node.filename().string().starts_with("issm")) continue;
+    for (const Port& port : ports) {
+      if (read_attribute(node / "ibdev") == port.device &&
+          read_attribute(node / "port") == std::to_string(port.number)) {
+        devices["/dev/infiniband" / node.filename()] = port;
+      }
+    }
+  }
+  return devices;
+}
+
+std::string control_group(int pid) {
+  const std::string groups = read_attribute(fmt::format("/proc/{}/cgroup", pid));
+  return groups.substr(groups.rfind(':') + 1);
+}
+
+std::string program_of(int pid) { return read_attribute(fmt::format("/proc/{}/comm", pid)); }
+
+// A hook of networking.service or a login session may have started it, and those must not be
+// stopped.
+std::string service_of(int pid, const std::map<PortId, SmHolder>& all) {
+  std::string unit = fs::path(control_group(pid)).filename();
+  if (!unit.ends_with(".service")) return {};
+  if (unit.starts_with("mesh-sm@") || unit.starts_with("opensm")) return unit;
+  const auto main = parse_number<int>(unit_property(run_command, unit, "MainPID"));
+  const auto is_main = [&](const auto& held) { return held.second.pid == main; };
+  return std::ranges::any_of(all, is_main) ? unit : "";
+}
+
+// The subnet managers, and the scripts that started them, are no company.
+void add_what_ends_with_unit(SmHolder& holder, const std::map<PortId, SmHolder>& all) {
+  const std::string members =
+      read_attribute(fmt::format("/sys/fs/cgroup{}/cgroup.procs", control_group(holder.pid)));
+  for (const auto member : split(members, "\n")) {
+    if (const auto pid = parse_number<int>(member)) holder.company[*pid] = program_of(*pid);
+  }
+  for (const auto& [port, any] : all) {
+    for (int pid = any.pid; holder.company.erase(pid) > 0;) pid = parent_of(pid);
+  }
+
+  const std::string needers =
+      unit_property(run_command, holder.unit, "RequiredBy,BoundBy,ConsistsOf");
+  std::vector<std::string> names;
+  for (const auto name : split(needers, " ")) names.emplace_back(name);
+  for (const auto& [name, unit] : read_units(run_command, names)) {
+    if (unit.active) holder.dependents.push_back(name);
+  }
+}
+
+std::vector<int> partitions_of(const Port& port) {
+  constexpr int kDefault = 0x7fff;  // Also the mask that leaves out the bit of full membership.
+  std::vector<int> keys;
+  for (const auto& entry : list_folder(port_folder(port, "/sys") / "pkeys")) {
+    const auto key = static_cast<int>(read_hex(entry));
+    if ((key & kDefault) != 0 && (key & kDefault) != kDefault) keys.push_back(key);
+  }
+  return keys;
+}
+
+// Opening issm to see whether it is busy would mark the port as having an SM.
+// The subnet manager of each port that has one, and what else depends on it.
+std::map<PortId, SmHolder> find_sm_holders() {
+  const auto devices = issm_devices();
+  std::map<PortId, SmHolder> holders;
+  for (const auto& process : list_folder("/proc")) {
+    const auto pid = parse_number<int>(process.filename().string());
+    if (!pid) continue;
+    for (const auto& descriptor : list_folder(process / "fd")) {
+      std::error_code closed_meanwhile;
+      const auto device = devices.find(fs::read_symlink(descriptor, closed_meanwhile));
+      if (device == devices.end()) continue;
+      holders[device->second.guid] = {*pid, program_of(*pid)};
+    }
+  }
+  for (const auto& [device, port] : devices) {
+    if (!holders.contains(port.guid)) continue;
+    SmHolder& holder = holders.at(port.guid);
+    holder.unit = service_of(holder.pid, holders);
+    if (holder.unit.starts_with("mesh-sm@")) continue;
+    holder.partitions = partitions_of(port);
+    if (!holder.unit.empty()) add_what_ends_with_unit(holder, holders);
+  }
+  return holders;
+}
 
 std::vector<std::string> matching_paths(const std::string& pattern) {
   glob_t found{};

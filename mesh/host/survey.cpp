@@ -92,11 +92,6 @@ HostFacts try_and_survey_host(const System& system, Platform& platform, bool wit
   return facts;
 }
 
-std::optional<HostPlan> stored_plan(Disk& disk) {
-  auto stored = read_stored_plan(disk);
-  return stored ? std::optional(std::move(stored->plan)) : std::nullopt;
-}
-
 std::optional<MeshdReport> read_meshd_report(Disk& disk) {
   const auto text = disk.read(paths::kMeshdReport);
   if (!text) return std::nullopt;

@@ -3,7 +3,7 @@
 
 #include "mesh/host/platform.hpp"
 #include "mesh/model/facts.hpp"
-#include "mesh/os/system.hpp"
+#include "mesh/network/stored_state.hpp"
 
 namespace mesh {
 
@@ -13,9 +13,6 @@ HostFacts survey_host(const System& system, Platform& platform, bool with_ethern
 // With the trials of its traffic, if it may send them. They come first, so that what cuts them
 // short shows in the facts.
 HostFacts try_and_survey_host(const System& system, Platform& platform, bool with_ethernet = false);
-
-// Nothing if none was applied. Throws if it cannot be read.
-std::optional<HostPlan> stored_plan(Disk& disk = this_system().disk);
 
 // Nothing if meshd is not running.
 std::optional<MeshdReport> read_meshd_report(Disk& disk = this_system().disk);

@@ -61,28 +61,23 @@ void undo_last_in_file(Disk& disk, std::span<const TextEdit> edits, Outcome& out
 }
 
 // Notes a failure and goes on.
-struct Attempts {
-  void operator()(const std::string& what, const auto& step) {
-    try {
-      step();
-    } catch (const std::exception& error) {
-      failures.push_back(fmt::format("could not put back {}: {}", what, error.what()));
-    }
-  }
-
-  std::vector<std::string> failures;
-};
+void attempt(Outcome& outcome, const std::string& what, const auto& step) try {
+  step();
+} catch (const std::exception& error) {
+  outcome.problems.push_back(fmt::format("could not put back {}: {}", what, error.what()));
+}
 
 void add_addresses_and_routes(const System& system, const Displacement& displacement,
-                              Attempts& attempt) {
+                              Outcome& outcome) {
   for (const auto& address : displacement.addresses) {
-    attempt(to_string(address.address), [&] { make<change::Add>(system.kernel, address); });
+    attempt(outcome, to_string(address.address),
+            [&] { make<change::Add>(system.kernel, address); });
   }
   // A route through a gateway needs the route to that gateway.
   for (const bool through_gateway : {false, true}) {
     for (const auto& foreign : displacement.routes) {
       if (foreign.route.gateway.has_value() != through_gateway) continue;
-      attempt("the route to " + to_string(foreign.route.destination),
+      attempt(outcome, "the route to " + to_string(foreign.route.destination),
               [&] { make<change::Add>(system.kernel, foreign); });
     }
   }
@@ -118,22 +113,21 @@ void release_interfaces(const System& system, const Displacement& displacement) 
 
 Outcome put_back(const System& system, const Displacement& displacement) {
   // At once, for the traffic that uses them. Only the last try's failures count.
-  Attempts early;
+  Outcome early;
   add_addresses_and_routes(system, displacement, early);
 
   Outcome outcome;
-  Attempts attempt;
   for (std::span left = displacement.edits; !left.empty(); left = left.first(left.size() - 1)) {
-    attempt("the lines of " + left.back().path,
+    attempt(outcome, "the lines of " + left.back().path,
             [&] { undo_last_in_file(system.disk, left, outcome); });
   }
   if (!displacement.stopped_units.empty()) {
-    attempt("the subnet manager", [&] {
+    attempt(outcome, "the subnet manager", [&] {
       reload_unit_files(system.run);
       systemctl(system.run, {"start"}, displacement.stopped_units);
     });
   }
-  attempt("the network manager's settings",
+  attempt(outcome, "the network manager's settings",
           [&] { systemctl(system.run, {"try-reload-or-restart"}, displacement.reloaded_units); });
 
   // A manager that takes an interface back clears it, some time after its reload has returned.
@@ -144,8 +138,7 @@ Outcome put_back(const System& system, const Displacement& displacement) {
     add_addresses_and_routes(system, displacement, early);
     system.clock.sleep(100ms);
   }
-  add_addresses_and_routes(system, displacement, attempt);
-  outcome.problems = attempt.failures;
+  add_addresses_and_routes(system, displacement, outcome);
   return outcome;
 }
 

@@ -3,7 +3,6 @@
 
 #include <map>
 #include <string>
-#include <vector>
 
 #include "mesh/model/outcome.hpp"
 #include "mesh/os/system.hpp"

@@ -7,6 +7,7 @@
 #include "mesh/base/text.hpp"
 #include "mesh/media/ethernet/ports.hpp"
 #include "mesh/media/infiniband/ports.hpp"
+#include "mesh/os/files.hpp"
 
 namespace mesh {
 
@@ -43,10 +44,22 @@ std::string count_ports(const std::vector<Port>& ports) {
 }
 
 ErrorCounters read_error_counters(const Port& port, const std::filesystem::path& sysfs) {
-  return visit_medium(
-      port.medium, [](const EthernetMode&) { return ErrorCounters{}; },
-      [&](const InfinibandFacts&) { return read_infiniband_errors(port, sysfs); },
-      [&](const EthernetFacts&) { return read_ethernet_errors(port, sysfs); });
+  ErrorCounters counters;
+  const auto read = [&](const std::filesystem::path& folder,
+                        const std::vector<std::string>& names) {
+    for (const std::string& name : names) {
+      const auto count = parse_number<std::uint64_t>(read_attribute(folder / name));
+      if (count) counters[name] = *count;
+    }
+  };
+  if (port.ethernet()) {
+    read(interface_folder(port, sysfs) / "statistics", {"rx_crc_errors", "rx_errors", "tx_errors"});
+  } else if (port.infiniband()) {
+    read(port_folder(port, sysfs) / "counters",
+         {"excessive_buffer_overrun_errors", "link_downed", "link_error_recovery",
+          "local_link_integrity_errors", "port_rcv_errors", "port_xmit_discards", "symbol_error"});
+  }
+  return counters;
 }
 
 double gigabits_of(const Port& port) {

@@ -13,9 +13,10 @@ namespace mesh {
 // The file named, or else the copy that `apply` left on this host.
 Plan load_plan(const std::optional<std::string>& file);
 
-// Its name, for a command that is to be run as it is printed.
 // The same, but a stored copy that is invalid may hold someone's edit, and is not passed over.
 Plan load_plan_to_apply(const std::optional<std::string>& file);
+
+// Its name, for a command that is to be run as it is printed.
 std::string file_in_use(const std::optional<std::string>& file);
 
 // To standard output. Throws if that fails, so that a full disk cannot pass for success.

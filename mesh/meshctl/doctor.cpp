@@ -12,7 +12,6 @@
 #include "mesh/host/platform.hpp"
 #include "mesh/meshctl/console.hpp"
 #include "mesh/meshctl/json_output.hpp"
-#include "mesh/meshctl/ssh/fleet.hpp"
 #include "mesh/meshctl/verbs.hpp"
 
 namespace mesh {

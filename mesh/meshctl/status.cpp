@@ -5,7 +5,6 @@
 #include <algorithm>
 #include <thread>
 
-#include "mesh/base/table.hpp"
 #include "mesh/base/text.hpp"
 #include "mesh/health/wording.hpp"
 #include "mesh/meshctl/console.hpp"
@@ -37,17 +36,16 @@ bool is_shown(const LinkStatus& link, bool own_only) {
 }
 
 std::vector<std::string> row_of(const Plan& plan, const Link& link, const LinkStatus& status) {
-  std::vector<std::string> row{
-      std::to_string(link.id),
-      fmt::format("{} - {}", to_string(plan, link.ends[0]), to_string(plan, link.ends[1])),
-      to_string(status.state),
-      status.rate,
-      status.mtu ? std::to_string(*status.mtu) : "",
-      status.master ? plan.hosts[*status.master].name : "",
-      traffic_text(plan, link, status),
-      status.loss ? fmt::format("{:.1f}%", 100 * *status.loss) : "",
-      std::to_string(status.flaps),
-      status.since ? time_text(*status.since) : ""};
+  std::vector<std::string> row{std::to_string(link.id),
+                               ends_text(plan, link),
+                               to_string(status.state),
+                               status.rate,
+                               status.mtu ? std::to_string(*status.mtu) : "",
+                               status.master ? plan.hosts[*status.master].name : "",
+                               traffic_text(plan, link, status),
+                               status.loss ? fmt::format("{:.1f}%", 100 * *status.loss) : "",
+                               std::to_string(status.flaps),
+                               status.since ? time_text(*status.since) : ""};
   std::ranges::replace(row, std::string(), std::string("-"));
   return row;
 }

@@ -1,12 +1,11 @@
 // meshctl's commands, from parsed arguments to output and an exit status.
 #pragma once
 
-#include <chrono>
 #include <optional>
 #include <string>
 #include <vector>
 
-#include "mesh/meshctl/apply/options.hpp"
+#include "mesh/meshctl/options.hpp"
 
 namespace mesh {
 

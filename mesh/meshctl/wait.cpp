@@ -11,6 +11,7 @@
 #include "mesh/host/survey.hpp"
 #include "mesh/media/ports.hpp"
 #include "mesh/meshctl/verbs.hpp"
+#include "mesh/model/names.hpp"
 #include "mesh/os/observe.hpp"
 #include "mesh/os/try_paths.hpp"
 
@@ -25,10 +26,8 @@ std::map<int, Ipv4> reachable_addresses(const HostPlan& plan) {
   for (const Host& host : plan.mesh.hosts) {
     if (host.address) addresses[host.id] = *host.address;
   }
-  std::map<int, const Endpoint*> by_link;
-  for (const auto& cable : attachments(plan)) by_link[cable.link.id] = &cable.far;
-  for (const auto& [id, far] : by_link) {
-    addresses.emplace(plan.mesh.hosts[far->host].id, far->address.address);
+  for (const auto& [host, address] : neighbour_addresses(plan.mesh, plan.self)) {
+    addresses.emplace(plan.mesh.hosts[host].id, address);
   }
   return addresses;
 }
@@ -55,6 +54,17 @@ std::map<int, std::string> unanswered(const HostPlan& plan, const std::vector<in
   return lines;
 }
 
+// Whether all its cables to that host end in Ethernet ports that are not there, as Thunderbolt's
+// are not without a cable.
+bool lies_behind_absent_ports(const HostPlan& plan, const std::optional<MeshdReport>& report,
+                              int host_id) {
+  return report && std::ranges::all_of(attachments(plan), [&](const Attachment& cable) {
+           const LinkReport* link = report->link(cable.link.id);
+           return plan.mesh.hosts[cable.far.host].id != host_id ||
+                  (may_come_and_go(cable.link) && link && link->health == LinkHealth::Absent);
+         });
+}
+
 }  // namespace
 
 std::vector<int> hosts_to_await(const HostPlan& plan, const std::vector<std::string>& names,
@@ -78,15 +88,6 @@ std::vector<int> hosts_to_await(const HostPlan& plan, const std::vector<std::str
     for (const auto& [id, address] : addresses) ids.push_back(id);
   }
   return ids;
-}
-
-bool lies_behind_absent_ports(const HostPlan& plan, const std::optional<MeshdReport>& report,
-                              int host_id) {
-  return report && std::ranges::all_of(attachments(plan), [&](const Attachment& cable) {
-           const LinkReport* link = report->link(cable.link.id);
-           return plan.mesh.hosts[cable.far.host].id != host_id ||
-                  (may_come_and_go(cable.link) && link && link->health == LinkHealth::Absent);
-         });
 }
 
 bool neighbours_are_steady(const HostPlan& plan, const std::optional<MeshdReport>& report) {

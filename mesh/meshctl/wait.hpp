@@ -14,11 +14,6 @@ namespace mesh {
 std::vector<int> hosts_to_await(const HostPlan& plan, const std::vector<std::string>& names,
                                 bool neighbours);
 
-// Whether all its cables to that host end in Ethernet ports that are not there, as Thunderbolt's
-// are not without a cable.
-bool lies_behind_absent_ports(const HostPlan& plan, const std::optional<MeshdReport>& report,
-                              int host_id);
-
 // Whether meshd trusts a cable to each neighbour.
 bool neighbours_are_steady(const HostPlan& plan, const std::optional<MeshdReport>& report);
 

@@ -1,7 +1,8 @@
 #include "mesh/model/history.hpp"
 
-#include <algorithm>
 #include <array>
+
+#include "mesh/base/text.hpp"
 
 namespace mesh {
 namespace {
@@ -16,9 +17,7 @@ static_assert(kEventKinds.size() == static_cast<std::size_t>(EventKind::Booted) 
 std::string_view to_string(EventKind kind) { return kEventKinds[static_cast<std::size_t>(kind)]; }
 
 std::optional<EventKind> parse_event_kind(std::string_view text) {
-  const auto* const found = std::ranges::find(kEventKinds, text);
-  if (found == kEventKinds.end()) return std::nullopt;
-  return static_cast<EventKind>(found - kEventKinds.begin());
+  return parse_word<EventKind>(kEventKinds, text);
 }
 
 }  // namespace mesh

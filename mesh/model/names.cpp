@@ -1,23 +1,16 @@
 #include "mesh/model/names.hpp"
 
-#include <map>
-
 namespace mesh {
-namespace {
 
-// The end at which `host` meets each neighbour: that of their cable with the lowest id.
 std::map<std::size_t, Ipv4> neighbour_addresses(const Plan& plan, std::size_t host) {
   std::map<int, const Endpoint*> far_ends;
   for (const Link& link : plan.links) {
-    if (link.ends[0].host == host) far_ends[link.id] = &link.ends[1];
-    if (link.ends[1].host == host) far_ends[link.id] = &link.ends[0];
+    if (link.touches(host)) far_ends[link.id] = &link.ends[1 - link.side_of(host)];
   }
   std::map<std::size_t, Ipv4> addresses;
   for (const auto& [id, far] : far_ends) addresses.try_emplace(far->host, far->address.address);
   return addresses;
 }
-
-}  // namespace
 
 std::string host_name(const Plan& plan, std::size_t host) {
   return plan.hosts[host].name + plan.suffix;
@@ -42,9 +35,8 @@ std::vector<MeshName> names_on(const Plan& plan, std::size_t host) {
     }
   }
   for (const Link& link : plan.links) {
-    const bool own_cable = link.ends[0].host == host || link.ends[1].host == host;
     for (const Endpoint& end : link.ends) {
-      if (own_cable || plan.hosts[end.host].managed()) {
+      if (link.touches(host) || plan.hosts[end.host].managed()) {
         names.push_back({link_name(plan, link, end.host), end.address.address});
       }
     }

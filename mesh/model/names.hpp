@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstddef>
+#include <map>
 #include <string>
 #include <vector>
 
@@ -20,6 +21,9 @@ struct MeshName {
 std::string host_name(const Plan& plan, std::size_t host);                    // node1-ib
 std::string link_name(const Plan& plan, const Link& link, std::size_t host);  // node1-ib1
 std::string rdma_name(const Plan& plan, std::size_t host);                    // node1-rdma
+
+// By neighbour: its address on their cable with the lowest id.
+std::map<std::size_t, Ipv4> neighbour_addresses(const Plan& plan, std::size_t host);
 
 // Every name as `host` sees it. The first name for an address is the one for reverse look-ups.
 std::vector<MeshName> names_on(const Plan& plan, std::size_t host);

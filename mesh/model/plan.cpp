@@ -1,8 +1,9 @@
 #include "mesh/model/plan.hpp"
 
-#include <algorithm>
 #include <functional>
 #include <set>
+
+#include "mesh/base/text.hpp"
 
 namespace mesh {
 namespace {
@@ -10,13 +11,6 @@ namespace {
 // In the order of the enumerators.
 constexpr std::array kModes{"datagram", "connected"};
 constexpr std::array kRoutings{"static", "bird", "none"};
-
-template <typename Enum>
-std::optional<Enum> parse(const auto& words, std::string_view text) {
-  const auto found = std::find(words.begin(), words.end(), text);
-  if (found == words.end()) return std::nullopt;
-  return static_cast<Enum>(found - words.begin());
-}
 
 auto shared(const Plan& plan, const auto& setting_of) {
   std::set<std::decay_t<decltype(setting_of(plan.links[0]))>> all;
@@ -80,13 +74,17 @@ std::optional<Medium> parse_medium(std::string_view text) {
 std::string to_string(Mode mode) { return kModes[static_cast<std::size_t>(mode)]; }
 std::string to_string(Routing routing) { return kRoutings[static_cast<std::size_t>(routing)]; }
 
-std::optional<Mode> parse_mode(std::string_view text) { return parse<Mode>(kModes, text); }
+std::optional<Mode> parse_mode(std::string_view text) { return parse_word<Mode>(kModes, text); }
 std::optional<Routing> parse_routing(std::string_view text) {
-  return parse<Routing>(kRoutings, text);
+  return parse_word<Routing>(kRoutings, text);
 }
 
 std::string to_string(const Plan& plan, const Endpoint& end) {
   return plan.hosts[end.host].name + ':' + end.port;
+}
+
+std::string ends_text(const Plan& plan, const Link& link) {
+  return to_string(plan, link.ends[0]) + " - " + to_string(plan, link.ends[1]);
 }
 
 std::optional<std::size_t> owner_of(Ipv4 address, const Plan& plan) {

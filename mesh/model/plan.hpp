@@ -102,5 +102,6 @@ std::optional<Routing> parse_routing(std::string_view text);
 
 // host:port
 std::string to_string(const Plan& plan, const Endpoint& end);
+std::string ends_text(const Plan& plan, const Link& link);  // As "a:1 - b:2".
 
 }  // namespace mesh

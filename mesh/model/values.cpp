@@ -64,4 +64,9 @@ bool is_unicast(Cidr network) {
   return std::ranges::none_of(kReserved, [network](Cidr other) { return other.overlaps(network); });
 }
 
+std::optional<Cidr> parse_link_address(std::string_view text) {
+  const auto cidr = parse_cidr(text);
+  return cidr && cidr->length <= 31 && is_unicast(*cidr) ? cidr : std::nullopt;
+}
+
 }  // namespace mesh

@@ -38,4 +38,14 @@ bool is_ssh_target(std::string_view text);
 // Not in 0.0.0.0/8, loopback, multicast or above.
 bool is_unicast(Cidr network);
 
+// These are unicast. A network is written by its first address, with a prefix of at most that
+// length.
+std::optional<Cidr> parse_link_address(std::string_view text);
+template <int kLongest>
+std::optional<Cidr> parse_network(std::string_view text) {
+  const auto cidr = parse_cidr(text);
+  if (!cidr || cidr->length > kLongest || !is_unicast(*cidr)) return std::nullopt;
+  return *cidr == cidr->network() ? cidr : std::nullopt;
+}
+
 }  // namespace mesh

@@ -5,8 +5,8 @@
 #include <vector>
 
 #include "mesh/model/network_change.hpp"
+#include "mesh/network/desired.hpp"
 #include "mesh/network/ledger.hpp"
-#include "mesh/routing/desired.hpp"
 
 namespace mesh {
 // In a safe order: what is new comes before what it replaces goes. It touches no setting or address

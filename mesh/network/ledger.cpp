@@ -2,7 +2,7 @@
 
 #include "mesh/base/file_format.hpp"
 #include "mesh/base/paths.hpp"
-#include "mesh/protocol/mode_json.hpp"
+#include "mesh/protocol/stored_json.hpp"
 
 namespace mesh {
 

@@ -8,7 +8,7 @@
 #include <string_view>
 
 #include "mesh/model/network.hpp"
-#include "mesh/routing/desired.hpp"
+#include "mesh/network/desired.hpp"
 
 namespace mesh {
 

@@ -3,7 +3,6 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <set>
 #include <system_error>
 #include <utility>
 
@@ -161,6 +160,16 @@ void Reconciler::record(Ledger ledger) {
   } catch (const std::system_error& failure) {
     ledger_failure_ = fmt::format("cannot record the host's own settings: {}", failure.what());
   }
+}
+
+void tear_down(const System& system) {
+  Reconciler reconciler{system};
+  Repairs repairs;
+  reconciler.reconcile([&] { return system.kernel.observe(WhichRoutes::All); },
+                       [](const Network&) { return DesiredNetwork{}; }, repairs);
+  reconciler.reconcile_hosts_file("", repairs);
+  system.disk.remove(paths::kBirdConfig);
+  refuse_if_any(repairs.problems);
 }
 
 }  // namespace mesh

@@ -32,12 +32,13 @@ std::optional<StoredPlan> read_stored_plan(Disk& disk) {
   return spare;
 }
 
+std::optional<HostPlan> stored_plan(Disk& disk) {
+  auto stored = read_stored_plan(disk);
+  return stored ? std::optional(std::move(stored->plan)) : std::nullopt;
+}
+
 std::optional<HostPlan> surviving_plan(Disk& disk) {
-  return unless_damaged([&] {
-           const auto stored = read_stored_plan(disk);
-           return stored ? std::optional(stored->plan) : std::nullopt;
-         })
-      .value_or(std::nullopt);
+  return unless_damaged([&] { return stored_plan(disk); }).value_or(std::nullopt);
 }
 
 Drains read_drains(Disk& disk) {

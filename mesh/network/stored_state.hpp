@@ -18,6 +18,7 @@ struct StoredPlan {
 
 // Nothing if none was applied. Throws Error if it is newer, or damaged with no sound spare.
 std::optional<StoredPlan> read_stored_plan(Disk& disk);
+std::optional<HostPlan> stored_plan(Disk& disk = this_system().disk);
 
 // The same, but a plan that is past saving counts as none.
 std::optional<HostPlan> surviving_plan(Disk& disk);

@@ -89,28 +89,11 @@ void set_up(int index, bool up) {
   NetlinkRequest(RTM_SETLINK, 0, header).send();
 }
 
-void add_address(const InterfaceAddress& address) {
-  send_unless_done(address_request(RTM_NEWADDR, kCreate, address), std::errc::file_exists);
-}
-
-void remove_address(const InterfaceAddress& address) {
-  send_unless_done(address_request(RTM_DELADDR, 0, address), std::errc::address_not_available);
-}
-
-// Behind any route of the same metric, which is thus the first to match when it is removed.
-void add_route(const Route& route) {
-  send_unless_done(route_request(RTM_NEWROUTE, NLM_F_CREATE | NLM_F_APPEND, route),
-                   std::errc::file_exists);
-}
-
-void remove_route(const Route& route) {
-  send_unless_done(route_request(RTM_DELROUTE, 0, route), std::errc::no_such_process);
-}
-
 }  // namespace
 
 void make_change(const NetworkChange& change, const Network& network) {
   using namespace change;
+  using enum std::errc;
   const auto name = [&](int index) { return network.interface(index)->name; };
   std::visit(
       EachChange{
@@ -131,10 +114,21 @@ void make_change(const NetworkChange& change, const Network& network) {
                             std::to_string(c.value));
           },
           [](const SetHashPolicy& c) { write_attribute(kHashPolicyFile, std::to_string(c.value)); },
-          [](const Add<InterfaceAddress>& c) { add_address(c.entry); },
-          [](const Remove<InterfaceAddress>& c) { remove_address(c.entry); },
-          [](const Add<Route>& c) { add_route(c.entry); },
-          [](const Remove<Route>& c) { remove_route(c.entry); },
+          [](const Add<InterfaceAddress>& c) {
+            send_unless_done(address_request(RTM_NEWADDR, kCreate, c.entry), file_exists);
+          },
+          [](const Remove<InterfaceAddress>& c) {
+            send_unless_done(address_request(RTM_DELADDR, 0, c.entry), address_not_available);
+          },
+          // Behind any route of the same metric, which is thus the first to match when it is
+          // removed.
+          [](const Add<Route>& c) {
+            send_unless_done(route_request(RTM_NEWROUTE, NLM_F_CREATE | NLM_F_APPEND, c.entry),
+                             file_exists);
+          },
+          [](const Remove<Route>& c) {
+            send_unless_done(route_request(RTM_DELROUTE, 0, c.entry), no_such_process);
+          },
           // systemd-networkd deletes others' rules, unless they claim to be the kernel's.
           [](const Add<RoutingRule>& c) {
             rule_request(RTM_NEWRULE, kCreate, c.entry)

@@ -13,7 +13,6 @@
 #include <system_error>
 #include <utility>
 
-#include "mesh/base/text.hpp"
 #include "mesh/os/files.hpp"
 
 namespace mesh {
@@ -82,9 +81,7 @@ std::optional<PortId> ethernet_port(const std::string& name, const NetlinkAttrib
   std::error_code gone;
   EthernetMarks marks{mac_in(attributes, IFLA_PERM_ADDRESS), read_symlink(folder, gone)};
   if (gone) return std::nullopt;
-  if (!marks.permanent) {
-    marks.device_port = parse_number<int>(read_attribute(folder / "dev_port")).value_or(0);
-  }
+  if (!marks.permanent) marks.device_port = read_count(folder / "dev_port");
   return ethernet_identity(marks);
 }
 
@@ -210,7 +207,7 @@ Network observe_network(WhichRoutes which) {
     interface.mode = parse_mode(read_attribute("/sys/class/net/" + interface.name + "/mode"))
                          .value_or(Mode::Datagram);
   }
-  network.hash_policy = parse_number<int>(read_attribute(kHashPolicyFile)).value_or(0);
+  network.hash_policy = read_count(kHashPolicyFile);
   const auto is_hint = [](const Route& route) { return route.table == kHintTable; };
   std::ranges::copy_if(network.routes, std::back_inserter(network.hints), is_hint);
   std::erase_if(network.routes, is_hint);

@@ -1,7 +1,7 @@
 #include "mesh/protocol/drains_file.hpp"
 
 #include "mesh/base/file_format.hpp"
-#include "mesh/protocol/drains_json.hpp"
+#include "mesh/protocol/stored_json.hpp"
 
 namespace mesh {
 namespace {

@@ -2,13 +2,10 @@
 
 #include <fmt/format.h>
 
-#include "mesh/base/error.hpp"
 #include "mesh/base/json.hpp"
 #include "mesh/base/text.hpp"
-#include "mesh/protocol/drains_json.hpp"
-#include "mesh/protocol/mode_json.hpp"
 #include "mesh/protocol/plan_file.hpp"
-#include "mesh/protocol/report_json.hpp"
+#include "mesh/protocol/stored_json.hpp"
 #include "mesh/takeover/displacement_json.hpp"
 
 using nlohmann::json;
@@ -35,7 +32,11 @@ struct nlohmann::adl_serializer<mesh::EventKind>
 namespace mesh {
 
 #define IBMESH_FIELDS NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE
-#define IBMESH_NO_FIELDS(Type)                                          \
+#define IBMESH_KIND(kind, Type) \
+  static constexpr std::string_view kind_of(std::type_identity<Type>) { return kind; }
+#define IBMESH_MESSAGE(kind, Type, ...) IBMESH_KIND(kind, Type) IBMESH_FIELDS(Type, __VA_ARGS__)
+#define IBMESH_EMPTY_MESSAGE(kind, Type)                                \
+  IBMESH_KIND(kind, Type)                                               \
   static void to_json(json& out, const Type&) { out = json::object(); } \
   static void from_json(const json&, Type&) {}  // NOLINT(bugprone-macro-parentheses): a type.
 
@@ -96,33 +97,33 @@ IBMESH_FIELDS(SpeedTest, link_id, transport, sends, seconds)
 IBMESH_FIELDS(Measurement, bits_per_second, busiest_cpu, retransmits)
 
 namespace reply {
-IBMESH_FIELDS(Failure, message)
-IBMESH_FIELDS(Facts, facts)
-IBMESH_FIELDS(Examined, evidence)
-IBMESH_FIELDS(Done, outcome)
-IBMESH_FIELDS(Routes, have_settled)
-IBMESH_FIELDS(History, episodes, time_is_bad)
-IBMESH_FIELDS(Equipment, iperf3, perftest, slots)
-IBMESH_FIELDS(Measured, measurement)
+IBMESH_MESSAGE("failure", Failure, message)
+IBMESH_MESSAGE("facts", Facts, facts)
+IBMESH_MESSAGE("examined", Examined, evidence)
+IBMESH_MESSAGE("done", Done, outcome)
+IBMESH_MESSAGE("routes", Routes, have_settled)
+IBMESH_MESSAGE("history", History, episodes, time_is_bad)
+IBMESH_MESSAGE("equipment", Equipment, iperf3, perftest, slots)
+IBMESH_MESSAGE("measured", Measured, measurement)
 }  // namespace reply
 
 namespace request {
-IBMESH_NO_FIELDS(Hello)
-IBMESH_FIELDS(Survey, load_modules, try_traffic, list_uses, with_ethernet)
-IBMESH_FIELDS(Listen, round, ports, every_port, wake)
-IBMESH_NO_FIELDS(Call)
-IBMESH_FIELDS(Examine, with_ethernet)
-IBMESH_NO_FIELDS(Lock)
-IBMESH_FIELDS(Commit, plan, take_over, dry_run)
-IBMESH_FIELDS(Hold, ports)
-IBMESH_NO_FIELDS(StopBird)
-IBMESH_FIELDS(SetDrains, drains)
-IBMESH_NO_FIELDS(Renumber)
-IBMESH_FIELDS(Destroy, dry_run)
-IBMESH_FIELDS(Recall, since)
-IBMESH_NO_FIELDS(Equip)
-IBMESH_FIELDS(StartTest, test)
-IBMESH_NO_FIELDS(EndTest)
+IBMESH_EMPTY_MESSAGE("hello", Hello)
+IBMESH_MESSAGE("survey", Survey, load_modules, try_traffic, list_uses, with_ethernet)
+IBMESH_MESSAGE("listen", Listen, round, ports, every_port, wake)
+IBMESH_EMPTY_MESSAGE("call", Call)
+IBMESH_MESSAGE("examine", Examine, with_ethernet)
+IBMESH_EMPTY_MESSAGE("lock", Lock)
+IBMESH_MESSAGE("commit", Commit, plan, take_over, dry_run)
+IBMESH_MESSAGE("hold", Hold, ports)
+IBMESH_EMPTY_MESSAGE("stop-bird", StopBird)
+IBMESH_MESSAGE("set-drains", SetDrains, drains)
+IBMESH_EMPTY_MESSAGE("renumber", Renumber)
+IBMESH_MESSAGE("destroy", Destroy, dry_run)
+IBMESH_MESSAGE("recall", Recall, since)
+IBMESH_EMPTY_MESSAGE("equip", Equip)
+IBMESH_MESSAGE("start-test", StartTest, test)
+IBMESH_EMPTY_MESSAGE("end-test", EndTest)
 }  // namespace request
 
 namespace {
@@ -132,9 +133,10 @@ constexpr int kMessageFormat = 2;
 constexpr int kMaxDepth = 16;
 constexpr const char* kUpgrade = "install the same version of ibmesh everywhere";
 
-std::string encode(const auto& message, int format = kMessageFormat) {
+template <typename Kind>
+std::string encode(const Kind& message, int format = kMessageFormat) {
   // A node's description need not be UTF-8.
-  return fmt::format("{} {} {} {}\n", kMark, format, message.kKind,
+  return fmt::format("{} {} {} {}\n", kMark, format, kind_of(std::type_identity<Kind>{}),
                      dump_json(json(message), -1, false, json::error_handler_t::replace));
 }
 
@@ -163,7 +165,7 @@ Message decode_kind(std::string_view kind, const json& body) {
     throw Error("a message is of a kind that this ibmesh does not know", kUpgrade);
   } else {
     using Kind = std::variant_alternative_t<index, Message>;
-    if (kind == Kind::kKind) return body.get<Kind>();
+    if (kind == kind_of(std::type_identity<Kind>{})) return body.get<Kind>();
     return decode_kind<Message, index + 1>(kind, body);
   }
 }

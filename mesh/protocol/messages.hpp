@@ -22,60 +22,49 @@ namespace mesh {
 namespace reply {
 
 struct Failure {
-  static constexpr std::string_view kKind = "failure";
   std::string message;
 };
 
 struct Facts {
-  static constexpr std::string_view kKind = "facts";
   HostFacts facts;
 };
 
 struct Examined {
-  static constexpr std::string_view kKind = "examined";
   Evidence evidence;
 };
 
 struct Done {
-  static constexpr std::string_view kKind = "done";
   Outcome outcome;
 };
 
 struct Routes {
-  static constexpr std::string_view kKind = "routes";
   bool have_settled = false;
 };
 
 struct History {
-  static constexpr std::string_view kKind = "history";
   std::vector<Episode> episodes;
   bool time_is_bad = false;
 };
 
 struct Equipment {
-  static constexpr std::string_view kKind = "equipment";
   bool iperf3 = false;
   bool perftest = false;
   std::vector<Card> slots;
 };
 
 struct Measured {
-  static constexpr std::string_view kKind = "measured";
   Measurement measurement;
 };
 
 }  // namespace reply
 
+// The reply is Done, unless the request names another.
 namespace request {
 
 // Shows that the agent runs and speaks our format.
-struct Hello {
-  static constexpr std::string_view kKind = "hello";
-  using Reply = reply::Done;
-};
+struct Hello {};
 
 struct Survey {
-  static constexpr std::string_view kKind = "survey";
   using Reply = reply::Facts;
   bool load_modules = false;
   bool try_traffic = false;
@@ -86,8 +75,6 @@ struct Survey {
 // Opens a roll call of Ethernet ports, of which the next survey tells. The request after that ends
 // it. With `wake` it needs the lock.
 struct Listen {
-  static constexpr std::string_view kKind = "listen";
-  using Reply = reply::Done;
   std::uint64_t round = 0;
   std::vector<std::string> ports;  // As the file spells them. The mesh's own always take part.
   bool every_port = false;
@@ -95,28 +82,19 @@ struct Listen {
 };
 
 // Once all hosts listen.
-struct Call {
-  static constexpr std::string_view kKind = "call";
-  using Reply = reply::Done;
-};
+struct Call {};
 
 // For `doctor`: it takes seconds.
 struct Examine {
-  static constexpr std::string_view kKind = "examine";
   using Reply = reply::Examined;
   bool with_ethernet = false;
 };
 
 // Held until the connection ends or falls idle. Every request that changes the host needs it.
-struct Lock {
-  static constexpr std::string_view kKind = "lock";
-  using Reply = reply::Done;
-};
+struct Lock {};
 
 // Changes nothing if there are problems.
 struct Commit {
-  static constexpr std::string_view kKind = "commit";
-  using Reply = reply::Done;
   HostPlan plan;
   bool take_over = false;
   bool dry_run = true;
@@ -125,61 +103,51 @@ struct Commit {
 // Keeps traffic off the cables in these ports, and no others, until the connection ends. The reply
 // comes once the routes have settled, or after a bounded time.
 struct Hold {
-  static constexpr std::string_view kKind = "hold";
   using Reply = reply::Routes;
   std::set<PortId> ports;
 };
 
 // A commit only disables a BIRD that is no longer needed, as the other hosts may still route by it.
-struct StopBird {
-  static constexpr std::string_view kKind = "stop-bird";
-  using Reply = reply::Done;
-};
+struct StopBird {};
 
 struct SetDrains {
-  static constexpr std::string_view kKind = "set-drains";
-  using Reply = reply::Done;
   Drains drains;
 };
 
 // Has the host's subnet managers impose the planned LIDs and prefixes on Active links.
-struct Renumber {
-  static constexpr std::string_view kKind = "renumber";
-  using Reply = reply::Done;
-};
+struct Renumber {};
 
 struct Destroy {
-  static constexpr std::string_view kKind = "destroy";
-  using Reply = reply::Done;
   bool dry_run = false;
 };
 
 struct Recall {
-  static constexpr std::string_view kKind = "recall";
   using Reply = reply::History;
   std::string since;  // As journalctl takes it. Empty: all that the journal holds.
 };
 
 // What the host has for a speed test.
 struct Equip {
-  static constexpr std::string_view kKind = "equip";
   using Reply = reply::Equipment;
 };
 
 // The test runs until the next request, or the end of the connection.
 struct StartTest {
-  static constexpr std::string_view kKind = "start-test";
-  using Reply = reply::Done;
   SpeedTest test;
 };
 
 // For the end that sends.
 struct EndTest {
-  static constexpr std::string_view kKind = "end-test";
   using Reply = reply::Measured;
 };
 
 }  // namespace request
+
+template <typename Question>
+struct ReplyTo : std::type_identity<reply::Done> {};
+template <typename Question>
+  requires requires { typename Question::Reply; }
+struct ReplyTo<Question> : std::type_identity<typename Question::Reply> {};
 
 using Request = std::variant<request::Hello, request::Survey, request::Examine, request::Lock,
                              request::Commit, request::Hold, request::StopBird, request::Renumber,

@@ -21,13 +21,12 @@ using Json = nlohmann::json;
 constexpr FileFormat kPlanFormat{"the plan", 3, "run `meshctl apply` to write it again"};
 
 Json text_or_null(const auto& value) { return value ? Json(to_string(*value)) : Json(); }
-Json value_or_null(const auto& value) { return value ? Json(*value) : Json(); }
 
 Json encode(const Host& host) {
   Json json{{"name", host.name},
             {"id", host.id},
             {"address", text_or_null(host.address)},
-            {"ssh", value_or_null(host.ssh)}};
+            {"ssh", host.ssh}};
   for (const Cidr network : host.networks) {
     json["networks"].push_back({{"prefix", to_string(network)}});
   }
@@ -51,7 +50,7 @@ Json encode(const Link& link, const Wiring& wiring, std::size_t side) {
 Json encode(const Link& link, const Wiring& wiring) {
   Json json{{"id", link.id},
             {"endpoints", {encode(link, wiring, 0), encode(link, wiring, 1)}},
-            {"asked_mtu", value_or_null(link.mtu)},
+            {"asked_mtu", link.mtu},
             {"mtu", wiring.mtu}};
   if (link.is_ethernet()) {
     json["medium"] = to_string(link.medium);
@@ -106,18 +105,6 @@ class Field {
 
   auto parsed(auto parse) const { return *parse(text(parse)); }
 
-  Cidr cidr(int longest) const {
-    const Cidr value = parsed(parse_cidr);
-    check(value.length <= longest && is_unicast(value));
-    return value;
-  }
-
-  Cidr network(int longest = 30) const {
-    const Cidr value = cidr(longest);
-    check(value == value.network());
-    return value;
-  }
-
   void check(bool sound) const {
     if (!sound) require(false, fmt::format("\"{}\" has an impossible value", key_));
   }
@@ -139,7 +126,7 @@ Host decode_host(const Json& json) {
   const Field networks{json, "networks"};
   networks.check(host.managed());
   for (const Json& network : networks.list(1, kMaxNetworks)) {
-    host.networks.push_back(Field(network, "prefix").network(32));
+    host.networks.push_back(Field(network, "prefix").parsed(parse_network<32>));
   }
   return host;
 }
@@ -181,7 +168,7 @@ void decode_link(const Json& json, HostPlan& plan) {
     Endpoint& end = link.ends[side];
     end.host = Field(ends[side], "host").index(plan.mesh.hosts);
     end.port = Field(ends[side], "port").text(parse_port_spec);
-    end.address = Field(ends[side], "address").cidr(31);
+    end.address = Field(ends[side], "address").parsed(parse_link_address);
     const Field port{ends[side], port_key(link)};
     if (!port && end.host != plan.self) continue;
     wiring.ports[side] = port.parsed(parse_port_id);
@@ -211,8 +198,8 @@ HostPlan decode_plan(const Json& json) {
   HostPlan plan;
   Plan& mesh = plan.mesh;
   plan.digest = Field(json, "digest").text(is_dns_label);
-  mesh.host_network = Field(json, "host_network").network();
-  mesh.link_network = Field(json, "link_network").network();
+  mesh.host_network = Field(json, "host_network").parsed(parse_network<30>);
+  mesh.link_network = Field(json, "link_network").parsed(parse_network<30>);
   mesh.suffix = Field(json, "suffix").text(is_suffix);
   mesh.routing = Field(json, "routing").parsed(parse_routing);
   mesh.balances = json.contains("balances") && Field(json, "balances").truth();

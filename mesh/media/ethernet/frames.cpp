@@ -1,44 +1,35 @@
 #include "mesh/media/ethernet/frames.hpp"
 
+#include <endian.h>
+
 #include <algorithm>
+#include <cstring>
 #include <string_view>
 
 namespace mesh {
 namespace {
 
 constexpr std::string_view kCallMark = "ibmesh/1";
-constexpr std::size_t kNumberBytes = 8;
-
-void put_number(std::span<std::uint8_t> bytes, std::uint64_t number) {
-  for (std::size_t i = kNumberBytes; i-- > 0; number >>= 8) {
-    bytes[i] = static_cast<std::uint8_t>(number);
-  }
-}
-
-std::uint64_t get_number(std::span<const std::uint8_t> bytes) {
-  std::uint64_t number = 0;
-  for (const std::uint8_t byte : bytes.first(kNumberBytes)) number = number << 8 | byte;
-  return number;
-}
+using Numbers = std::array<std::uint64_t, 2>;  // They follow the mark.
 
 }  // namespace
 
 CallBytes encode_call(const Call& call) {
   CallBytes bytes{};
+  const Numbers numbers{htobe64(call.round), htobe64(call.token)};
   std::ranges::copy(kCallMark, bytes.begin());
-  const auto numbers = std::span(bytes).subspan(kCallMark.size());
-  put_number(numbers, call.round);
-  put_number(numbers.subspan(kNumberBytes), call.token);
+  std::memcpy(&bytes[kCallMark.size()], numbers.data(), sizeof numbers);
   return bytes;
 }
 
 std::optional<Call> decode_call(std::span<const std::uint8_t> payload) {
-  if (payload.size() < kCallMark.size() + 2 * kNumberBytes ||
+  Numbers numbers{};
+  if (payload.size() < kCallMark.size() + sizeof numbers ||
       !std::ranges::equal(payload.first(kCallMark.size()), kCallMark)) {
     return std::nullopt;
   }
-  const auto numbers = payload.subspan(kCallMark.size());
-  return Call{get_number(numbers), get_number(numbers.subspan(kNumberBytes))};
+  std::memcpy(numbers.data(), &payload[kCallMark.size()], sizeof numbers);
+  return Call{be64toh(numbers[0]), be64toh(numbers[1])};
 }
 
 void note_call(std::vector<Heard>& heard, std::uint64_t round,

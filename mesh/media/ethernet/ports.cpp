@@ -1,20 +1,65 @@
 #include "mesh/media/ethernet/ports.hpp"
 
 #include <fmt/format.h>
+#include <linux/ethtool_netlink.h>
+#include <linux/genetlink.h>
 
 #include <algorithm>
 #include <map>
+#include <set>
+#include <string>
+#include <system_error>
 
 #include "mesh/base/text.hpp"
-#include "mesh/media/ethernet/speeds.hpp"
 #include "mesh/media/infiniband/ports.hpp"
 #include "mesh/os/files.hpp"
+#include "mesh/os/netlink.hpp"
 #include "mesh/os/observe.hpp"
 
 namespace mesh {
 namespace {
 
 namespace fs = std::filesystem;
+
+// In Mb/s. What the driver does not tell is 0, or empty.
+struct Speeds {
+  int present = 0;
+  std::set<int> supported;
+};
+
+std::uint16_t ethtool_family() {
+  const auto read_id = [](const genlmsghdr&, const NetlinkAttributes& attributes) {
+    return attributes.number<std::uint16_t>(CTRL_ATTR_FAMILY_ID);
+  };
+  return NetlinkRequest(GENL_ID_CTRL, 0, genlmsghdr{CTRL_CMD_GETFAMILY, 1})
+      .over(NETLINK_GENERIC)
+      .put(CTRL_ATTR_FAMILY_NAME, ETHTOOL_GENL_NAME)
+      .ask<genlmsghdr>(read_id)
+      .at(0);
+}
+
+// The kernel lists each mode that the port supports, by a name such as "25000baseCR/Full".
+Speeds read_link_modes(const genlmsghdr& /*header*/, const NetlinkAttributes& attributes) {
+  Speeds speeds{.present = std::max(0, attributes.number<int>(ETHTOOL_A_LINKMODES_SPEED))};
+  for (const NetlinkAttributes& mode :
+       attributes.nested(ETHTOOL_A_LINKMODES_OURS).nested(ETHTOOL_A_BITSET_BITS).each_nested()) {
+    const std::string name = mode.text(ETHTOOL_A_BITSET_BIT_NAME);
+    const auto speed = parse_number<int>(name.substr(0, name.find("base")));
+    if (speed && name.ends_with("/Full")) speeds.supported.insert(*speed);
+  }
+  return speeds;
+}
+
+Speeds read_speeds(const std::string& interface) try {
+  static const std::uint16_t family = ethtool_family();
+  return NetlinkRequest(family, 0, genlmsghdr{ETHTOOL_MSG_LINKMODES_GET, ETHTOOL_GENL_VERSION})
+      .over(NETLINK_GENERIC)
+      .put_nested(ETHTOOL_A_LINKMODES_HEADER, ETHTOOL_A_HEADER_DEV_NAME, interface)
+      .ask<genlmsghdr>(read_link_modes)
+      .at(0);
+} catch (const std::system_error&) {
+  return {};
+}
 
 bool is_radio(const fs::path& folder) {
   const std::string description = read_attribute(folder / "uevent");
@@ -72,15 +117,6 @@ void add_ethernet_ports(std::vector<Port>& ports) {
 
 fs::path interface_folder(const Port& port, const fs::path& sysfs) {
   return sysfs / "class/net" / port.interface->name;
-}
-
-ErrorCounters read_ethernet_errors(const Port& port, const fs::path& sysfs) {
-  ErrorCounters counters;
-  for (const char* name : {"rx_crc_errors", "rx_errors", "tx_errors"}) {
-    const std::string text = read_attribute(interface_folder(port, sysfs) / "statistics" / name);
-    if (const auto count = parse_number<std::uint64_t>(text)) counters[name] = *count;
-  }
-  return counters;
 }
 
 }  // namespace mesh

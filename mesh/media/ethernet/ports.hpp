@@ -14,6 +14,4 @@ void add_ethernet_ports(std::vector<Port>& ports);
 std::filesystem::path interface_folder(const Port& port,
                                        const std::filesystem::path& sysfs = "/sys");
 
-ErrorCounters read_ethernet_errors(const Port& port, const std::filesystem::path& sysfs = "/sys");
-
 }  // namespace mesh

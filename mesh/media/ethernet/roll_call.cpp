@@ -7,7 +7,6 @@
 #include <sys/socket.h>
 
 #include <algorithm>
-#include <cstdlib>
 #include <thread>
 
 #include "mesh/base/deadline.hpp"
@@ -78,8 +77,7 @@ void RollCall::wake_up(const std::vector<const Port*>& callers) {
     // Nor may it answer for the host's addresses, with a MAC address that is about to go away.
     settings.push_back({"/proc/sys/net/ipv4/conf/" + port->interface->name + "/arp_ignore", "8"});
     const std::string flags = interface_folder(*port) / "flags";
-    const unsigned long present = std::strtoul(read_attribute(flags).c_str(), nullptr, 16);
-    settings.push_back({flags, std::to_string(present | IFF_UP)});
+    settings.push_back({flags, std::to_string(read_hex(flags) | IFF_UP)});
   }
   if (!settings.empty()) woken_.emplace(settings);
   has_new_links_ = woken_ || !std::ranges::all_of(callers, is_running);

@@ -35,7 +35,7 @@ std::map<sm::Guid, PortInterface> read_interfaces(const fs::path& sysfs) {
         .carrier = read_attribute(folder / "carrier") == "1",
         .can_connect = (flags & kConnectedModeFlag) != 0,
         .mode = read_attribute(folder / "mode") == "connected" ? Mode::Connected : Mode::Datagram,
-        .mtu = parse_number<int>(read_attribute(folder / "mtu")).value_or(0)};
+        .mtu = read_count(folder / "mtu")};
   }
   return interfaces;
 }
@@ -97,17 +97,6 @@ std::vector<Port> read_ports(const fs::path& sysfs) {
 
 fs::path port_folder(const Port& port, const fs::path& sysfs) {
   return sysfs / "class/infiniband" / port.device / "ports" / std::to_string(port.number);
-}
-
-ErrorCounters read_infiniband_errors(const Port& port, const fs::path& sysfs) {
-  ErrorCounters counters;
-  for (const char* name :
-       {"excessive_buffer_overrun_errors", "link_downed", "link_error_recovery",
-        "local_link_integrity_errors", "port_rcv_errors", "port_xmit_discards", "symbol_error"}) {
-    const std::string text = read_attribute(port_folder(port, sysfs) / "counters" / name);
-    if (const auto count = parse_number<std::uint64_t>(text)) counters[name] = *count;
-  }
-  return counters;
 }
 
 }  // namespace mesh

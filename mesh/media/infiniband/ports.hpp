@@ -12,6 +12,4 @@ std::vector<Port> read_ports(const std::filesystem::path& sysfs = "/sys");
 
 std::filesystem::path port_folder(const Port& port, const std::filesystem::path& sysfs = "/sys");
 
-ErrorCounters read_infiniband_errors(const Port& port, const std::filesystem::path& sysfs);
-
 }  // namespace mesh

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "mesh/meshctl/apply/options.hpp"
 #include "mesh/meshctl/apply/result.hpp"
+#include "mesh/meshctl/options.hpp"
 #include "mesh/meshctl/ssh/workstation.hpp"
 
 namespace mesh {

@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "mesh/meshctl/apply/impact.hpp"
-#include "mesh/meshctl/apply/options.hpp"
+#include "mesh/meshctl/options.hpp"
 #include "mesh/model/answer.hpp"
 
 namespace mesh {

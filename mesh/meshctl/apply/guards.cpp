@@ -136,9 +136,7 @@ std::vector<const HostPlan*> distinct_live_plans(const HostAnswers& answers) {
 
 // Without a meshd to ask, a cable with carrier may be.
 bool may_be_in_use(const Attachment& cable, const HostFacts& host) {
-  if (const LinkReport* report = host.meshd ? host.meshd->link(cable.link.id) : nullptr) {
-    return report->health >= LinkHealth::Settling;
-  }
+  if (host.meshd && host.meshd->link(cable.link.id)) return hears_far_end(host, cable.link.id);
   const Port* port = find_port(host.ports, cable.port);
   return port && port->interface && port->interface->carrier;
 }

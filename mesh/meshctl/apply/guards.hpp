@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "mesh/meshctl/apply/options.hpp"
+#include "mesh/meshctl/options.hpp"
 #include "mesh/model/answer.hpp"
 
 namespace mesh {

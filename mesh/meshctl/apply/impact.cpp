@@ -89,8 +89,7 @@ class Assessment {
   }
 
   void warn(const Plan& live, const Link& link, const std::string& fate) {
-    warnings_.insert(fmt::format("link {} ({} - {}) {}", link.id, to_string(live, link.ends[0]),
-                                 to_string(live, link.ends[1]), fate));
+    warnings_.insert(fmt::format("link {} ({}) {}", link.id, ends_text(live, link), fate));
   }
 
   // Between hosts that reach each other now, and that no chain of lasting cables joins.

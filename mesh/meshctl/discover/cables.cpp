@@ -27,9 +27,8 @@ class Matcher {
     }
     for (const Link* link : lost) {
       if (keep_moved(*link)) continue;
-      notes.push_back(fmt::format("link {} ({} - {}) was not found, and is left out", link->id,
-                                  to_string(known_, link->ends[0]),
-                                  to_string(known_, link->ends[1])));
+      notes.push_back(fmt::format("link {} ({}) was not found, and is left out", link->id,
+                                  ends_text(known_, *link)));
     }
     for (int id = next_id(known_.links); Socket& socket : sockets_) {
       if (is_new_cable(socket)) add(new_link(id++, *socket.port), {&socket, socket.far});

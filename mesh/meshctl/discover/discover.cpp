@@ -12,6 +12,7 @@
 #include "mesh/media/resolve.hpp"
 #include "mesh/meshctl/console.hpp"
 #include "mesh/meshctl/discover/cables.hpp"
+#include "mesh/meshctl/options.hpp"
 #include "mesh/meshctl/ssh/fleet.hpp"
 #include "mesh/meshctl/verbs.hpp"
 #include "mesh/model/graph.hpp"
@@ -31,15 +32,6 @@ bool is_host_name(std::string_view name) { return is_dns_label(name) && name != 
 std::string how_to_write(const std::string& mistyped) {
   const std::string uri = "ssh://" + mistyped;
   return is_ssh_target(uri) ? "write " + uri : "write NAME, user@address or ssh://address:port";
-}
-
-void keep_only(std::vector<Host>& hosts, const std::vector<std::string>& limit) {
-  std::set<std::string> names;
-  for (const std::string& name : limit) {
-    if (std::ranges::count(hosts, *names.insert(lower_case(name)).first, &Host::name) > 0) continue;
-    throw UsageError(fmt::format("the file has no managed host '{}'", name), "check --limit");
-  }
-  std::erase_if(hosts, [&](const Host& host) { return !names.contains(host.name); });
 }
 
 // node1, from admin@node1.example.org. Empty for an address.
@@ -198,7 +190,13 @@ std::vector<Host> hosts_to_ask(const std::vector<std::string>& typed,
                                const std::vector<std::string>& limit) {
   std::vector<Host> hosts;
   if (earlier) std::ranges::copy_if(earlier->hosts, std::back_inserter(hosts), &Host::managed);
-  if (!limit.empty()) keep_only(hosts, limit);
+  std::set<std::string> wanted;
+  for (const std::string& name : limit) {
+    require_managed({.hosts = hosts}, name, "check --limit");
+    wanted.insert(lower_case(name));
+  }
+  std::erase_if(hosts,
+                [&](const Host& host) { return !limit.empty() && !wanted.contains(host.name); });
   for (const std::string& text : typed) {
     if (!is_ssh_target(text)) {
       throw UsageError(fmt::format("'{}' is no host", text), how_to_write(text));

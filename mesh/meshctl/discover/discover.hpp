@@ -6,7 +6,6 @@
 #include <vector>
 
 #include "mesh/media/sockets.hpp"
-#include "mesh/model/facts.hpp"
 
 namespace mesh {
 

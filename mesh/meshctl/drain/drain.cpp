@@ -3,11 +3,10 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
-#include "mesh/meshctl/apply/holds.hpp"
 #include "mesh/meshctl/console.hpp"
-#include "mesh/meshctl/drain/spread.hpp"
 #include "mesh/meshctl/json_output.hpp"
-#include "mesh/meshctl/look_up.hpp"
+#include "mesh/meshctl/options.hpp"
+#include "mesh/meshctl/rerouting.hpp"
 #include "mesh/meshctl/verbs.hpp"
 
 namespace mesh {

@@ -4,7 +4,6 @@
 
 #include <algorithm>
 
-#include "mesh/base/table.hpp"
 #include "mesh/base/text.hpp"
 #include "mesh/meshctl/console.hpp"
 #include "mesh/meshctl/json_output.hpp"

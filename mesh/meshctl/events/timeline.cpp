@@ -149,7 +149,7 @@ Event describe(const Correlation& correlation, const Plan& plan, const Histories
   // The file may have changed since.
   const auto link = std::ranges::find(plan.links, episode.link_id, &Link::id);
   if (link != plan.links.end() && link->touches(host)) {
-    event.place = to_string(plan, link->ends[0]) + " - " + to_string(plan, link->ends[1]);
+    event.place = ends_text(plan, *link);
     const bool is_one_fault = is_fault(episode.kind) && episode.count == 1 && episode.end;
     if (const Host* down =
             is_one_fault ? booted_during(episode, *link, plan, histories) : nullptr) {

@@ -72,13 +72,13 @@ std::string links_html(const Plan& plan, const Judgement& judgement) {
   for (std::size_t i = 0; i < plan.links.size(); ++i) {
     const Link& link = plan.links[i];
     const LinkStatus& status = judgement.links[i];
-    rows.push_back(
-        {fmt::format("<b>{}</b>", link.id),
-         state_label(status.state) +
-             (judgement.drained.link_ids.contains(link.id) ? ", drained" : ""),
-         escaped(to_string(plan, link.ends[0]) + " - " + to_string(plan, link.ends[1])),
-         escaped(status.rate), status.loss ? fmt::format("{:.1f}%", 100 * *status.loss) : "",
-         status.flaps > 0 ? std::to_string(status.flaps) : "", traffic_html(plan, link, status)});
+    rows.push_back({fmt::format("<b>{}</b>", link.id),
+                    state_label(status.state) +
+                        (judgement.drained.link_ids.contains(link.id) ? ", drained" : ""),
+                    escaped(ends_text(plan, link)), escaped(status.rate),
+                    status.loss ? fmt::format("{:.1f}%", 100 * *status.loss) : "",
+                    status.flaps > 0 ? std::to_string(status.flaps) : "",
+                    traffic_html(plan, link, status)});
   }
   return html_table({"Link", "State", "Ends", "Rate", "Loss", "Flaps", "Traffic"}, rows);
 }

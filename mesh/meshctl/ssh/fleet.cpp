@@ -5,7 +5,6 @@
 #include "mesh/health/judge.hpp"
 #include "mesh/health/wording.hpp"
 #include "mesh/media/ethernet/roll_call.hpp"
-#include "mesh/meshctl/look_up.hpp"
 
 namespace mesh {
 namespace {

@@ -7,7 +7,7 @@
 #include <string>
 #include <vector>
 
-#include "mesh/meshctl/ssh/scope.hpp"
+#include "mesh/meshctl/options.hpp"
 #include "mesh/meshctl/ssh/workstation.hpp"
 #include "mesh/model/answer.hpp"
 

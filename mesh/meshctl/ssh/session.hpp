@@ -25,10 +25,10 @@ class Session {
   virtual ~Session() = default;
 
   // Throws with the cause and the fix.
-  template <typename Question>
-  typename Question::Reply ask(const Question& question) {
+  template <typename Question, typename Answer = typename ReplyTo<Question>::type>
+  Answer ask(const Question& question) {
     Reply reply = exchange(question);
-    if (auto* answer = std::get_if<typename Question::Reply>(&reply)) return std::move(*answer);
+    if (auto* answer = std::get_if<Answer>(&reply)) return std::move(*answer);
     if (const auto* failure = std::get_if<reply::Failure>(&reply)) {
       throw std::runtime_error(failure->message);
     }

@@ -4,8 +4,8 @@
 
 #include "mesh/base/error.hpp"
 #include "mesh/media/resolve.hpp"
-#include "mesh/meshctl/apply/expect.hpp"
 #include "mesh/meshctl/apply/guards.hpp"
+#include "mesh/meshctl/apply/verify.hpp"
 #include "tests/unit/apply/bench.hpp"
 
 namespace mesh {

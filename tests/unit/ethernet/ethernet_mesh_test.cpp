@@ -3,7 +3,7 @@
 #include <gmock/gmock.h>
 
 #include "mesh/base/error.hpp"
-#include "mesh/host/callers.hpp"
+#include "mesh/host/platform.hpp"
 #include "mesh/media/ethernet/frames.hpp"
 #include "mesh/meshctl/apply/decide.hpp"
 #include "mesh/meshctl/discover/discover.hpp"

@@ -305,8 +305,8 @@ TEST(Doctor, AFaultTakesJustTheDetailsThatItsWordsName) {
 TEST(Doctor, EachCauseCanBeWordedAndItsCodeIsInTheManual) {
   const Plan plan = plan_of(kTriangle);
   const std::string manual = read_file(SOURCE_DIR "/docs/troubleshooting.md").value();
-  for (const Meaning& meaning : causes::kMeanings) {
-    Fault fault{.cause = meaning.cause, .place = {0, 0, 1}};
+  for (int index = 0; const Meaning& meaning : causes::kMeanings) {
+    Fault fault{.cause = static_cast<Cause>(index++), .place = {0, 0, 1}};
     const std::string words = fmt::format(" {} {} ", meaning.what, meaning.fix);
     const auto parts = split(words, "{");
     for (const std::string_view part : std::span(parts).subspan(1)) {

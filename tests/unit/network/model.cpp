@@ -6,7 +6,6 @@
 #include "mesh/base/text.hpp"
 #include "mesh/model/numbering.hpp"
 #include "mesh/network/reconciler.hpp"
-#include "mesh/network/tear_down.hpp"
 
 namespace mesh::model {
 HostPlan plan_of(std::size_t hosts, const std::vector<Cable>& cables, Routing routing) {

@@ -2,7 +2,7 @@
 
 #include "mesh/base/error.hpp"
 #include "mesh/meshctl/drain/decide.hpp"
-#include "mesh/meshctl/drain/spread.hpp"
+#include "mesh/meshctl/rerouting.hpp"
 #include "mesh/meshctl/status.hpp"
 #include "mesh/protocol/drains_file.hpp"
 #include "tests/unit/apply/bench.hpp"

@@ -7,7 +7,7 @@
 #include <set>
 
 #include "mesh/base/suggest.hpp"
-#include "mesh/base/table.hpp"
+#include "mesh/base/text.hpp"
 #include "mesh/meshctl/apply/renumbering.hpp"
 #include "mesh/meshctl/json_output.hpp"
 #include "mesh/model/graph.hpp"

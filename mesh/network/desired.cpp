@@ -1,4 +1,4 @@
-#include "mesh/routing/desired.hpp"
+#include "mesh/network/desired.hpp"
 
 #include <algorithm>
 

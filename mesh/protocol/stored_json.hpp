@@ -1,10 +1,18 @@
-// meshd's report, as it is stored and as it is sent.
+// The JSON of the values that are both stored and sent.
 #pragma once
 
 #include "mesh/base/json.hpp"
-#include "mesh/protocol/report.hpp"
+#include "mesh/model/drains.hpp"
+#include "mesh/model/report.hpp"
+
+// A mode is its word in the topology file.
+template <>
+struct nlohmann::adl_serializer<mesh::Mode> : mesh::TextSerializer<mesh::Mode, mesh::parse_mode> {};
 
 namespace mesh {
+
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Drain, hosts, link_id, ports, since)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Drains, serial, list)
 
 NLOHMANN_JSON_SERIALIZE_ENUM(LinkHealth, {{LinkHealth::Absent, "absent"},
                                           {LinkHealth::NoCarrier, "no-carrier"},

@@ -1,4 +1,4 @@
-#include "mesh/meshctl/look_up.hpp"
+#include "mesh/meshctl/options.hpp"
 
 #include <fmt/format.h>
 
