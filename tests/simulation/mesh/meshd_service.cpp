@@ -19,6 +19,7 @@ MeshdService::MeshdService(Stage& stage, Fabric& fabric, std::size_t host, const
 void MeshdService::start() {
   if (daemon_ || fabric_.nodes[host_].power != Power::On) return;
   stage_.tell("{}: meshd starts", fabric_.nodes[host_].name);
+  was_killed_ = false;
   daemon_.emplace(system_, journal_);
   reload();
   show_state();
@@ -38,6 +39,7 @@ void MeshdService::stop(Action then) {
 
 void MeshdService::kill() {
   if (!daemon_) return;
+  was_killed_ = true;
   if (!once_stopped_) stage_.after(kRestartSec, [this] { start(); });
   end();
 }

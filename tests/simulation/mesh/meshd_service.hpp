@@ -15,6 +15,7 @@ class MeshdService {
 
   bool is_running() const { return daemon_.has_value(); }
   bool is_ready() const { return daemon_ && daemon_->has_started(); }
+  bool was_killed() const { return was_killed_; }
 
   void start();
   void reload();
@@ -52,6 +53,7 @@ class MeshdService {
   bool must_leave_ = false;
   Action once_stopped_;  // Set from SIGTERM on.
   bool is_frozen_ = false;
+  bool was_killed_ = false;
   bool is_working_ = false;
   std::optional<std::size_t> changes_left_;
   Time runs_from_;

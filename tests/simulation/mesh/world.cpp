@@ -147,7 +147,10 @@ void World::restart_meshd(std::size_t host) {
 void World::shut_down(std::size_t host) {
   if (!machines_[host].is_on()) return;
   Machine& machine = note_host(host, "shuts down");
-  machine.meshd.stop([&] { machine.go_down(Power::Off); });
+  machine.meshd.stop([&, host] {
+    fabric_.nodes[host].has_crashed = machine.meshd.was_killed();  // Nobody has been warned.
+    machine.go_down(Power::Off);
+  });
 }
 
 std::optional<std::size_t> World::link_in_file(std::size_t cable) const {
