@@ -153,7 +153,6 @@ bool Router::decide() {
   const bool has_listened = is_listening_ && (std::ranges::none_of(ports_, is_unknown) ||
                                               system_.clock.now() >= listens_until_);
   is_listening_ &= !has_listened;
-  // Until it knows better, what an earlier meshd said of this host stands.
   if (!is_listening_) publish_own_state();
   if (!graph_ || progress_.view != view_) take_up_view();
   const bool has_changed = note_own_cables();
@@ -263,7 +262,11 @@ void Router::send_hellos() {
     const auto room =
         static_cast<std::size_t>(std::min(port.cable.mtu() - kEchoHeaders, kLongestMessage)) -
         sizeof(Hello::answers);
-    const auto next_hello = [&] { return port.adjacency.next_hello(progress_, state_, room); };
+    const auto next_hello = [&] {
+      Hello hello = port.adjacency.next_hello(progress_, state_, room);
+      hello.hears_you &= !is_listening_;  // Or what an earlier meshd said would count again.
+      return hello;
+    };
     const auto has_news = [&] { return port.neighbour && port.adjacency.has_news(progress_); };
     if (std::exchange(port.is_due, false)) {
       const bool is_urgent = needs_word(port) || has_news();

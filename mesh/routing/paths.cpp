@@ -35,6 +35,13 @@ const EndState* other_end(const EndState& end, Ipv4 host, const HostState& neigh
   return found == neighbour.ends.end() ? nullptr : &*found;
 }
 
+bool was_last_dead(const MeshState& state, Ipv4 host, Ipv4 near) {
+  const auto said = state.find(host);
+  return said != state.end() && std::ranges::any_of(said->second.ends, [&](const EndState& end) {
+           return end.near == near && end.liveness == Liveness::Down;
+         });
+}
+
 Cost cost_of(const EndState& cable) {
   const auto [low, high] = std::minmax(cable.near, cable.far);
   return {.dead = cable.liveness == Liveness::Down ? 1 : 0,
@@ -76,9 +83,15 @@ Graph::Graph(const HostPlan& plan, const MeshState& state) {
     const std::size_t one = node_of(*mesh.hosts[near.host].address);
     const std::size_t other = node_of(*mesh.hosts[far.host].address);
     if (nodes_[one].state != nullptr || nodes_[other].state != nullptr) continue;
-    add_cable(
-        one, {near.address.address, far.address.address, nodes_[other].host,
-              static_cast<std::uint16_t>(link.id), static_cast<std::uint16_t>(plan.wiring[i].mtu)});
+    const EndState end{near.address.address, far.address.address, nodes_[other].host,
+                       static_cast<std::uint16_t>(link.id),
+                       static_cast<std::uint16_t>(plan.wiring[i].mtu)};
+    Cost cost = cost_of(end);
+    cost.blocking = was_last_dead(state, nodes_[one].host, end.near) ||
+                            was_last_dead(state, nodes_[other].host, end.far)
+                        ? 1
+                        : 0;
+    add_cable(one, end, cost);
   }
   break_ties();
 }
@@ -119,14 +132,13 @@ void Graph::add_reported_cables(std::size_t node) {
                    ? *other
                    : EndState{.link_id = end.link_id, .mtu = end.mtu, .liveness = Liveness::Down});
     }
-    add_cable(node, end);
+    add_cable(node, end, cost_of(end));
   }
 }
 
-void Graph::add_cable(std::size_t node, const EndState& end) {
+void Graph::add_cable(std::size_t node, const EndState& end, const Cost& cost) {
   const std::size_t neighbour = node_of(end.neighbour);
   if (neighbour == node) return;
-  const Cost cost = cost_of(end);
   nodes_[node].edges.push_back({neighbour, end.near, end.far, end.mtu, cost});
   nodes_[neighbour].edges.push_back({node, end.far, end.near, end.mtu, cost});
 }

@@ -16,7 +16,7 @@ namespace mesh {
 // Nothing is ruled out, so a wrong verdict never takes away the last path.
 struct Cost {
   int dead = 0;
-  int blocking = 0;  // Hosts that do not forward.
+  int blocking = 0;  // Hosts that do not forward, and cables that were dead when last heard of.
   int losing_large = 0;
   int leaving = 0;
   int unproven = 0;  // Hosts whose meshd says nothing, and cables that pass only ARP.
@@ -94,7 +94,7 @@ class Graph {
   std::size_t node_of(Ipv4 host);
   void find_speakers(const MeshState& state);
   void add_reported_cables(std::size_t node);
-  void add_cable(std::size_t node, const EndState& end);
+  void add_cable(std::size_t node, const EndState& end, const Cost& cost);
   void break_ties();
   std::vector<std::optional<Reach>> cheapest_from(std::size_t neighbour) const;
 

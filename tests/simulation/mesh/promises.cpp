@@ -27,7 +27,8 @@ constexpr double kClearlyWorse = 4;
 //    last, and a way round it that carries large packets.
 // 5. If no end that misses a cable's packets has a running meshd, others find out from afar.
 constexpr Duration kUnwatchedLimit = 2500ms;
-// 6. A cable that is set up anew, or whose host shuts down, fails cleanly for the hosts that have
+// 6. A cable that is set up anew or dropped, or whose host shuts down, fails cleanly for the hosts
+// that have
 //    no other path, or only one that is itself edited or has been in trouble.
 
 // 7. A cable that has failed must last this long before it counts as sound again. One that has been
@@ -198,6 +199,10 @@ void Promises::follow(Flow& flow) {
   if (stage_.is_told && (path.fate != flow.path.fate || path.steps != flow.path.steps)) {
     stage_.tell("    {} to {}: {}", fabric_.nodes[flow.from].name, fabric_.nodes[flow.to].name,
                 fabric_.describe(flow.from, path));
+  }
+  for (const End hop : flow.path.hops()) {
+    const bool is_dropped = cables_[hop.cable].unplanned.harm > 0 && path.fate != Path::Delivered;
+    if (is_dropped && flow.path.fate == Path::Delivered) excuse_flows_without_spare(hop.cable);
   }
   flow.path = path;
   if (path.fate == Path::Delivered) flow.last_delivered = path;

@@ -88,6 +88,13 @@ TEST(Paths, AreTheSameInBothDirections) {
   }
 }
 
+TEST(Paths, AvoidACableThatWasDeadWhenItsEndsFellSilent) {
+  const HostPlan ring = plan_of(5, {{0, 1}, {1, 2}, {2, 3}, {3, 4}, {4, 0}});
+  MeshState state = state_of(ring, {1, 3, 4, 5}, {2});
+  for (EndState& end : state[host_at(0)].ends) end.has_adjacency = false;
+  EXPECT_EQ(Graph(ring, state).ways().at(host_at(2)).front().neighbour, host_at(4));
+}
+
 struct Corner {
   explicit Corner(HostPlan mesh) : plan(std::move(mesh)) { step(Word::Ready); }
 
