@@ -20,6 +20,8 @@ EndState combined(EndState end, const EndState& other) {
   end.link_id = std::min(end.link_id, other.link_id);
   end.mtu = std::min(end.mtu, other.mtu);
   end.liveness = std::max(end.liveness, other.liveness);
+  // Either meshd would answer if only ping were dropped.
+  if (end.liveness == Liveness::ArpOnly) end.liveness = Liveness::Down;
   end.loss_percent = std::max(end.loss_percent, other.loss_percent);
   end.loses_large |= other.loses_large;
   end.is_held |= other.is_held;

@@ -233,7 +233,8 @@ void Promises::judge(Flow& flow) {
 
   const double harm = known_harm(path);
   const bool is_failing_over = stage_.now() < excused_until_;
-  if (harm >= kDark && flow.last_delivered && !(is_failing_over && meets_failure(path))) {
+  if (harm >= kDark && is_failing_over && meets_failure(path)) flow.last_delivered.reset();
+  if (harm >= kDark && flow.last_delivered) {
     return fail("lost packet", "; it went " + fabric_.describe(flow.from, *flow.last_delivered));
   }
   if (is_failing_over) return;
