@@ -222,6 +222,7 @@ void Fabric::update_link(std::size_t index) {
       if (cables[index].trainings != training) return;
       cables[index].is_trained = true;
       for (const std::size_t side : {0U, 1U}) show_carrier(end_of(index, side));
+      observer_.see_conditions_change();  // Also if neither kernel has noticed the break.
     });
   }
   cable.is_trained = false;
