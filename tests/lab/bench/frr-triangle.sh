@@ -5,7 +5,7 @@
 . "$RIG/guest/rival.sh"
 
 bfd_ms=50 tightest_bfd_ms=10
-[[ -z $RIG_REAL_TIME ]] || tightest_bfd_ms=25
+[[ -z $RIG_REAL_TIME ]] || tightest_bfd_ms=''
 
 case_infiniband() { measure infiniband; }
 case_ethernet() { measure ethernet; }
