@@ -4,7 +4,7 @@
 . "$RIG/guest/busy.sh"
 
 # shellcheck disable=SC2034 # for the benchmarks
-trials=(1 2 3 4 5)
+trials=(1 2 3 4 5) flow_ms=1
 
 # figure WHAT UNIT VALUE...: prints the median and the spread.
 figure() {
@@ -19,7 +19,7 @@ figure() {
 # random part of one, lest all trials meet the timers in the same phase.
 around() {
 	sleep 1
-	require "traffic flows" flow_start "$1"
+	require "traffic flows" flow_start "$1" "$flow_ms"
 	sleep "0.$((RANDOM % 3))$((RANDOM % 10))$((RANDOM % 10))"
 	"${@:2}"
 	sleep 1.2

@@ -151,7 +151,7 @@ idle() {
 	read -r after kib < <(spent "$@")
 	figure "$router: idle CPU" us/s $(((after - before) / 10))
 	figure "$router: private memory" KiB "$kib"
-	flow_start AB
+	flow_start AB "$flow_ms"
 	sleep 3
 	flow_stop AB
 	figure "$router: no failure" ms "$flow_gap_ms"
