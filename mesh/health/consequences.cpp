@@ -96,8 +96,12 @@ std::vector<Fault> gather_consequences(const Plan& plan, const std::deque<Fault>
       add_consequence(*root, *fault);
     }
   }
-  std::ranges::stable_sort(roots, {}, &Fault::severity);
-  return roots;
+  std::vector<Fault> gravest_first;  // Clang rejects libstdc++ 12's stable_sort.
+  for (const Severity severity : {Severity::Error, Severity::Warning, Severity::Info}) {
+    std::ranges::copy_if(roots, std::back_inserter(gravest_first),
+                         [&](const Fault& fault) { return fault.severity == severity; });
+  }
+  return gravest_first;
 }
 
 }  // namespace mesh::health

@@ -73,7 +73,7 @@ Network Reconciler::reconcile(const Observe& observe, const Desire& desire, Repa
   }
 }
 
-void Reconciler::reroute(std::vector<Route> desired, Network& seen) {
+void Reconciler::reroute(const std::vector<Route>& desired, Network& seen) {
   for (const NetworkChange& change : route_changes(desired, seen)) {
     try {
       system_.kernel.change(change, seen);
@@ -82,9 +82,9 @@ void Reconciler::reroute(std::vector<Route> desired, Network& seen) {
     }
   }
   std::erase_if(seen.routes, [](const Route& route) { return route.protocol == kRouteProtocol; });
-  const auto others = std::ssize(seen.routes);
-  std::ranges::move(desired, std::back_inserter(seen.routes));
-  std::ranges::inplace_merge(seen.routes, seen.routes.begin() + others);
+  std::vector<Route> routes;
+  std::ranges::merge(seen.routes, desired, std::back_inserter(routes));
+  seen.routes = std::move(routes);
 }
 
 // Returns whether any was made.

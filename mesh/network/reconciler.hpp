@@ -37,7 +37,7 @@ class Reconciler {
 
   // Moves the traffic at once, trusting that the network is still as it was `seen`, which it keeps
   // up to date. It leaves whatever fails to the next `reconcile`.
-  void reroute(std::vector<Route> desired, Network& seen);
+  void reroute(const std::vector<Route>& desired, Network& seen);
 
   // An empty block removes the one that is there.
   void reconcile_hosts_file(std::string_view block, Repairs& repairs);
