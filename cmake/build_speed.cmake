@@ -1,5 +1,5 @@
 # What shortens an ordinary build with g++. The sanitizers' and the linter's builds have none of it,
-# so they still show whether each file includes all that it needs.
+# so `scripts/lint alone` shows whether each file includes all that it needs.
 
 if(NOT CMAKE_CXX_COMPILER_ID STREQUAL GNU OR NOT CMAKE_BUILD_TYPE STREQUAL Release OR IBMESH_SANITIZE)
   set(CMAKE_DISABLE_PRECOMPILE_HEADERS ON)
