@@ -202,8 +202,9 @@ bool Router::choose() {
     }
     awaits_word_ |= !is_decided && ways->second.front().cost.is_live();
     // The kernel forwards so already.
-    if (is_decided && hops.forwarded == before.forwarded)
+    if (is_decided && hops.forwarded == before.forwarded) {
       std::erase(progress_.pending, destination);
+    }
     return is_decided;
   });
   return has_changed;
@@ -272,8 +273,9 @@ void Router::send_hellos() {
       const bool is_urgent = needs_word(port) || has_news();
       port.cable.probe(next_hello(), is_urgent);
     }
-    for (int sent = 0; sent < kMostHellosAtOnce && has_news(); ++sent)
+    for (int sent = 0; sent < kMostHellosAtOnce && has_news(); ++sent) {
       port.cable.tell(next_hello());
+    }
     if (port.cable.owes_answer()) port.cable.answer(next_hello());
   }
 }

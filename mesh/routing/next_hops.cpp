@@ -60,8 +60,9 @@ bool advance(NextHops& hops, Ipv4 destination, const std::vector<Way>& ways,
   const bool is_safe =
       word == Word::Ready || (word == Word::Silent && !graph.can_circle(next, destination));
   if (is_safe || is_broken(hops.own, ways)) hops.own = exits_to(next, ways);
-  if (is_safe)
+  if (is_safe) {
     hops.forwarded = forwarded_exits(destination, ways, neighbours, graph, word == Word::Ready);
+  }
   return is_safe;
 }
 

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <chrono>
+#include <cstdio>
 
 #include "mesh/protocol/hello.hpp"
 #include "tests/unit/network/model.hpp"
@@ -52,11 +53,14 @@ void measure(std::string_view shape, const HostPlan& plan) {
 
 }  // namespace
 
-int main() {
+int main() try {
   fmt::print("{:<18}{:>6}{:>8}{:>7}{:>9}{:>8}{:>12}\n", "shape", "hosts", "routes", "rules",
              "changes", "ms", "news, bytes");
   for (const auto& [hosts, chord] : {std::pair{8U, 3U}, std::pair{64U, 8U}}) {
     measure("ring", ring(hosts));
     measure("four cables each", ring(hosts, chord));
   }
+} catch (const std::exception& error) {
+  std::fprintf(stderr, "%s\n", error.what());
+  return 1;
 }

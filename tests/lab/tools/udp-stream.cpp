@@ -146,8 +146,9 @@ class Stream {
     const Number wanted = next_;
     for (const auto deadline = Clock::now() + kPatience; Clock::now() < deadline;) {
       run_briefly();
-      if (one_.arrivals().have_reached(wanted) && other_.arrivals().have_reached(wanted))
+      if (one_.arrivals().have_reached(wanted) && other_.arrivals().have_reached(wanted)) {
         return true;
+      }
     }
     return false;
   }

@@ -72,8 +72,9 @@ std::optional<Interface> Machine::observe_interface(int index) {
   if (found == nullptr) return std::nullopt;
   Interface interface = *found;
   interface.mode.reset();
-  if (interface.port)
+  if (interface.port) {
     interface.carrier &= fabric_.cables[fabric_.end_at(host_, index).cable].is_trained;
+  }
   return interface;
 }
 
@@ -123,8 +124,9 @@ std::vector<std::string> Machine::run(const Command& words) {
   for (const auto& unit : Command(std::ranges::find(words, "--") + 1, words.end())) {
     if (verb != "show") {
       control(verb, unit);
-      if (std::ranges::count(words, "--now") > 0)
+      if (std::ranges::count(words, "--now") > 0) {
         control(verb == "enable" ? "start" : "stop", unit);
+      }
       continue;
     }
     if (!lines.empty()) lines.emplace_back();

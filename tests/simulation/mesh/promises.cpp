@@ -223,8 +223,9 @@ void Promises::judge(Flow& flow) {
   if (const auto& last = flow.last_delivered) {
     const bool is_unmanned = !is_manned(flow.from) || !is_manned(*last) || !is_manned(path);
     const bool was_bound_to_fail = path.fate == Path::BadSource || feared_harm(path) >= kDark;
-    if ((is_unmanned && was_bound_to_fail) || feared_harm(*last) >= kDark)
+    if ((is_unmanned && was_bound_to_fail) || feared_harm(*last) >= kDark) {
       flow.last_delivered.reset();
+    }
   }
   if (path.fate == Path::DeadCable) {
     flow.excused_until = std::max(flow.excused_until, failure_is_known(path.hops().back().cable));
@@ -267,10 +268,10 @@ void Promises::judge_again_soon() {
 void Promises::require_direct(const Flow& flow) {
   for (const End end : fabric_.nodes[flow.from].ports) {
     if (fabric_.host_at(end.far()) != flow.to || !is_sound(end.cable)) continue;
-    // A host with no meshd does not return to it.
-    if (cables_[end.cable].was_drained ||
-        (cables_[end.cable].unproven.since != Time{} && hosts_[flow.from].was_troubled))
-      continue;
+    const CableRecord& record = cables_[end.cable];
+    // A host does not return to it while it has no meshd.
+    const bool may_stay_off = record.unproven.since != Time{} && hosts_[flow.from].was_troubled;
+    if (record.was_drained || may_stay_off) continue;
     breach("sound cable left",
            fmt::format("link {} is sound, yet packets go {}", fabric_.cables[end.cable].id,
                        fabric_.describe(flow.from, flow.path)));

@@ -36,7 +36,7 @@ class Tap : public CableSocket {
   std::optional<CablePacket> receive(bool urgent) override {
     std::deque<CablePacket>& inbox = host_.inboxes[{index_, urgent}];
     if (inbox.empty()) return std::nullopt;
-    const CablePacket packet = std::move(inbox.front());
+    CablePacket packet = std::move(inbox.front());
     inbox.pop_front();
     return packet;
   }

@@ -44,6 +44,10 @@ bool answers_arp(const Endpoint& far, const Route& route, std::size_t owner) {
   return route.gateway ? route.gateway == far.address.address : far.host == owner;
 }
 
+bool lets_pass(const Machine& machine, int incoming) {
+  return incoming == 0 || machine.network.interface(incoming)->sysctls.at("forwarding") != 0;
+}
+
 // A whole mesh, some of whose cables have failed.
 class World {
  public:
@@ -123,9 +127,7 @@ class World {
       if (hops > 2 * machines_.size()) return Fate::Looped;
       if (at == machines_.size()) return Fate::Leaked;
       const Machine& machine = machines_[at];
-      if (incoming != 0 && machine.network.interface(incoming)->sysctls.at("forwarding") == 0) {
-        return Fate::Dropped;
-      }
+      if (!lets_pass(machine, incoming)) return Fate::Dropped;
       const Route* const route = machine.look_up(address, incoming);
       if (route->type == RTN_UNREACHABLE) return Fate::Dropped;
       if (route->protocol != kRouteProtocol) return Fate::Leaked;
@@ -134,7 +136,7 @@ class World {
       const Link& link = plan_.mesh.links.at(static_cast<std::size_t>(incoming - 101));
       const int mtu = machine.network.interface(incoming)->mtu;
       if (hops == 0) size = route->mtu != 0 ? route->mtu : mtu;
-      const Endpoint& far = link.ends[link.ends[0].host == at ? 1 : 0];
+      const Endpoint& far = link.ends[static_cast<std::size_t>(link.ends[0].host == at)];
       // A cable's own address is reached by that cable, for which ICMP tells the source the MTU.
       if (size > mtu && far.address.address != address) return Fate::TooBig;
       if (failed_.contains(link.id) || !answers_arp(far, *route, owner)) return Fate::Dropped;

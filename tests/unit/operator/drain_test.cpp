@@ -124,8 +124,9 @@ TEST(Drain, DoesNotPassToAnotherCableWithTheSameId) {
 
 TEST(Drain, NeedsNoApplyOnARingThatStillRunsBird) {
   Drainable mesh{kSquare};
-  for (const char host : {'a', 'b', 'c', 'd'})
+  for (const char host : {'a', 'b', 'c', 'd'}) {
     mesh.bench.host(host).plan->mesh.routing = Routing::Bird;
+  }
   mesh.plan.routing = Routing::Static;  // As the topology of a ring from before 0.3.0 now reads.
   EXPECT_EQ(mesh.refusal_of({.link = 0}), "none");
 }
