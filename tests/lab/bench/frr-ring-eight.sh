@@ -6,7 +6,6 @@
 
 # A packet each way every millisecond, over seven cables, would take all of the guest's one CPU.
 bfd_ms=50 flow_ms=4
-[[ -z $RIG_REAL_TIME ]] || bfd_ms=100 flow_ms=10
 
 case_infiniband() { measure infiniband; }
 case_ethernet() { measure ethernet; }

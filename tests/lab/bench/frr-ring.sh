@@ -4,9 +4,7 @@
 # shellcheck source=tests/lab/guest/rival.sh
 . "$RIG/guest/rival.sh"
 
-# On the real clock, a packet every millisecond would take all of the guest's one CPU.
 bfd_ms=50
-[[ -z $RIG_REAL_TIME ]] || flow_ms=5
 
 case_infiniband() { measure infiniband; }
 case_ethernet() { measure ethernet; }
