@@ -118,6 +118,7 @@ case_triangle_host_by_host() {
 	upgrade C
 	flows_lost_nothing "AB BC CA"
 	check "the stream is whole" stream_stop 5000
+	check "the new release describes itself" keep_interface new
 }
 
 case_reboot() {
@@ -126,7 +127,7 @@ case_reboot() {
 	check "every host reaches every other at once" each "$RIG_HOSTS" pings_all
 	check "OpenSM stays displaced" not on A pidof opensm
 	require "the mesh is calm" await_calm
-	check "the new release describes itself" keep_interface new
+	check "it describes links that it has seen come up" keep_interface new
 	check "apply succeeds" on C meshctl apply "$file"
 	mentions "with nothing to do" 'Nothing was changed'
 }
