@@ -25,7 +25,8 @@ constexpr double kClearlyWorse = 4;
 // 4. A host with no running meshd keeps its routes, also those by a cable whose carrier returns.
 //    Packets that pass it are promised only the path that they had, while that and the way back
 //    last, and a way round it that carries large packets.
-// 5. If no end that misses a cable's packets has a running meshd, others find out from afar.
+// 5. If no end that misses a cable's packets has a running meshd, or its news could pass only
+//    through hosts that have none, the others find out from afar.
 constexpr Duration kUnwatchedLimit = 2500ms;
 // 6. A cable that is set up anew or dropped, or whose host shuts down, fails cleanly for the hosts
 // that have
@@ -204,6 +205,10 @@ void Promises::follow(Flow& flow) {
     const bool is_dropped = cables_[hop.cable].unplanned.harm > 0 && path.fate != Path::Delivered;
     if (is_dropped && flow.path.fate == Path::Delivered) excuse_flows_without_spare(hop.cable);
   }
+  // Packets that were being dropped anyway have the time of a clean failure to find their new way.
+  if (flow.path.fate == Path::Filtered && path.fate != Path::Filtered) {
+    flow.excused_until = std::max(flow.excused_until, stage_.now() + kCleanLimit);
+  }
   flow.path = path;
   if (path.fate == Path::Delivered) flow.last_delivered = path;
   judge(flow);
@@ -228,7 +233,8 @@ void Promises::judge(Flow& flow) {
     }
   }
   if (path.fate == Path::DeadCable) {
-    flow.excused_until = std::max(flow.excused_until, failure_is_known(path.hops().back().cable));
+    flow.excused_until =
+        std::max(flow.excused_until, failure_is_known(path.hops().back().cable, flow.from));
   }
   if (stage_.now() < flow.excused_until) return;
 
@@ -332,9 +338,11 @@ bool Promises::is_known_to_filter(std::size_t host) const {
   return false;
 }
 
-Time Promises::failure_is_known(std::size_t cable) const {
+Time Promises::failure_is_known(std::size_t cable, std::size_t to_host) {
   const auto notices = [&](End end) {
-    return is_manned(fabric_.host_at(end)) && !fabric_.passes(end.far());
+    const std::size_t host = fabric_.host_at(end);
+    return is_manned(host) && !fabric_.passes(end.far()) &&
+           (host == to_host || dependable_harms()[host][to_host] < kDark);
   };
   const Ailment& failed = cables_[cable].failed;
   if (failed.harm == 0 || std::ranges::any_of(ends_of(cable), notices)) return {};

@@ -94,7 +94,7 @@ class Promises {
   double known_harm(const Path& path) const;
   double known_sickness(std::size_t cable) const;
   bool is_known_to_filter(std::size_t host) const;
-  Time failure_is_known(std::size_t cable) const;
+  Time failure_is_known(std::size_t cable, std::size_t to_host);
   Time watched_since(End end) const;
   bool is_manned(std::size_t host) const;
   bool is_manned(const Path& path) const;
