@@ -24,7 +24,7 @@ constexpr double kClearlyWorse = 4;
 // 3. A run of losses, or a stall of connected mode, cannot be told from a clean failure.
 // 4. A host with no running meshd keeps its routes, also those by a cable whose carrier returns.
 //    Packets that pass it are promised only the path that they had, while that and the way back
-//    last, and a way round it that carries large packets.
+//    last and it has no second such host, and a way round it that carries large packets.
 // 5. If no end that misses a cable's packets has a running meshd, or its news could pass only
 //    through hosts that have none, the others find out from afar.
 constexpr Duration kUnwatchedLimit = 2500ms;
@@ -225,13 +225,7 @@ void Promises::judge(Flow& flow) {
   if (path.fate == Path::Delivered && feared_harm(path) == 0) return;
 
   judge_again_soon();
-  if (const auto& last = flow.last_delivered) {
-    const bool is_unmanned = !is_manned(flow.from) || !is_manned(*last) || !is_manned(path);
-    const bool was_bound_to_fail = path.fate == Path::BadSource || feared_harm(path) >= kDark;
-    if ((is_unmanned && was_bound_to_fail) || feared_harm(*last) >= kDark) {
-      flow.last_delivered.reset();
-    }
-  }
+  if (flow.last_delivered && !is_still_promised(flow)) flow.last_delivered.reset();
   if (path.fate == Path::DeadCable) {
     flow.excused_until =
         std::max(flow.excused_until, failure_is_known(path.hops().back().cable, flow.from));
@@ -250,6 +244,18 @@ void Promises::judge(Flow& flow) {
   if (harm <= kClearlyWorse * best || (best >= kLosesLarge && !is_manned(path))) return;
   fail(harm >= kDark && path.fate != Path::Filtered ? "dark" : "sick path",
        "; there is a better path");
+}
+
+// The path by which it was last delivered.
+bool Promises::is_still_promised(const Flow& flow) const {
+  const Path& last = *flow.last_delivered;
+  const auto leads_to_unmanned = [&](End hop) { return !is_manned(fabric_.host_at(hop.far())); };
+  const auto unmanned =
+      std::ranges::count_if(last.hops(), leads_to_unmanned) + (is_manned(flow.from) ? 0 : 1);
+  if (feared_harm(last) >= kDark || unmanned > 1) return false;
+  const bool was_bound_to_fail =
+      flow.path.fate == Path::BadSource || feared_harm(flow.path) >= kDark;
+  return !was_bound_to_fail || (unmanned == 0 && is_manned(flow.path));
 }
 
 // Whether it ends at a host that has just lost a cable, as one that was sent there unawares does.
@@ -330,7 +336,8 @@ bool Promises::is_known_to_filter(std::size_t host) const {
   if (hosts_[host].filters.since > long_ago) return false;
   std::optional<std::size_t> first;
   for (const End end : fabric_.nodes[host].ports) {
-    if (watched_since(end.far()) > long_ago || feared_harm(end.cable) >= kDark) continue;
+    const bool stalls = fabric_.is_connected_mode(end.cable) && cables_[end.cable].was_sick;
+    if (watched_since(end.far()) > long_ago || feared_harm(end.cable) >= kDark || stalls) continue;
     const std::size_t watcher = fabric_.host_at(end.far());
     if (first && first != watcher) return true;
     first = watcher;

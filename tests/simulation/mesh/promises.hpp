@@ -88,6 +88,7 @@ class Promises {
   bool visits(const Flow& flow, std::size_t host) const;
 
   bool is_sound(std::size_t cable) const;
+  bool is_still_promised(const Flow& flow) const;
   bool meets_failure(const Path& path) const;
   double feared_harm(std::size_t cable) const;
   double feared_harm(const Path& path) const;
