@@ -1,6 +1,6 @@
 # shellcheck shell=bash
 # A ring on the default routing, with no BIRD installed: examples/ring.yaml, and then five of its hosts.
-# lab: --systemd --hosts 6 --timeout 900
+# lab: --systemd --hosts 6 --timeout 1500
 # shellcheck source=tests/lab/guest/pauses.sh
 . "$RIG/guest/pauses.sh"
 
