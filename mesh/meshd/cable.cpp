@@ -14,7 +14,8 @@ using namespace std::chrono_literals;
 constexpr auto kLargeInterval = 1s;
 constexpr auto kLargeIntervalInDoubt = 100ms;
 constexpr auto kFirewallMemory = 10s;
-constexpr int kMostPacketsAtOnce = 1000;  // A flood must not hold up the other cables.
+constexpr auto kPatienceWithMeshd = 200ms;  // Well short of a stall of connected mode.
+constexpr int kMostPacketsAtOnce = 1000;    // A flood must not hold up the other cables.
 
 }  // namespace
 
@@ -89,24 +90,28 @@ void Cable::take(const CablePacket& packet, Arrivals& arrivals) {
     const PendingProbes::Probe* const probe = pending_.answer(*hello->answers);
     if (probe != nullptr && !probe->is_large) {
       asks_meshd_until_ = system_.clock.now() + kFirewallMemory;
+      awaits_meshd_until_ = system_.clock.now() + kPatienceWithMeshd;
     }
   }
   arrivals.hellos.push_back(std::move(*hello));
 }
 
-void Cable::judge() {
+void Cable::judge(Circumstances circumstances) {
   ProbeOutcome outcome = std::exchange(outcome_, {});
   if (!has_carrier()) reread_interface();  // Linux may put off the news for a second.
   if (!std::exchange(is_probed_, false)) return;
   const Deadline now = system_.clock.now();
   if (outcome.resolved && !outcome.answered) asks_meshd_until_ = now + kFirewallMemory;
-  // An unmanaged host that drops ping has nothing but ARP to answer with.
-  outcome.answered |= outcome.resolved && (wiring_.mode != Mode::Connected || !is_managed_);
+  // A host with no meshd that drops ping has nothing but ARP to answer with.
+  outcome.answered |=
+      outcome.resolved && (wiring_.mode != Mode::Connected || !circumstances.has_meshd);
   if (outcome.answered) {
     received_.reset();
     far_has_given_up_ = false;
   } else if (liveness() <= Liveness::Settling) {
-    outcome.busy = is_busy() && !far_has_given_up_;
+    // The answer may be waiting in a queue, for this host's CPU, or for the far meshd.
+    const bool awaits_meshd = outcome.resolved && now < awaits_meshd_until_;
+    outcome.busy = (is_busy() || circumstances.is_overloaded || awaits_meshd) && !far_has_given_up_;
   }
   if (!has_carrier()) return;
 
@@ -116,6 +121,8 @@ void Cable::judge() {
   while (const auto probe = pending_.take_decided(now)) {
     loss_.note(probe->is_large, probe->is_answered);
   }
+  // Connected mode stalls when it has lost a packet, though the probes may all arrive in the end.
+  if (liveness() == Liveness::ArpOnly && before < Liveness::ArpOnly) loss_.note(false, false);
   if (liveness() == Liveness::Up && !std::exchange(has_been_up_, true)) loss_.start_afresh();
   if (liveness() < before) system_.kernel.forget_stale_arp(interface_->index, far_);
   note_change(before, was_sound);

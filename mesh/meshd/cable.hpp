@@ -21,6 +21,12 @@ struct Arrivals {
   std::vector<Ipv4> tests_from;
 };
 
+// What the router knows, and bears on what a missing answer means.
+struct Circumstances {
+  bool has_meshd = true;       // The far host.
+  bool is_overloaded = false;  // This host, which has kept meshd waiting.
+};
+
 class Cable {
  public:
   Cable(const System& system, const Attachment& planned, bool is_managed, bool is_in_use);
@@ -34,7 +40,7 @@ class Cable {
 
   void receive(bool urgent, Arrivals& arrivals);
   // Judges what has been received since the last probe. Call it before the next.
-  void judge();
+  void judge(Circumstances circumstances);
 
   // Each carries the hello if the far host is managed.
   void probe(Hello hello, bool is_urgent);
@@ -42,6 +48,8 @@ class Cable {
   void answer(const Hello& hello);
   bool send_test(Ipv4 from, Ipv4 to);
 
+  int link_id() const { return report_.id; }
+  Ipv4 near() const { return near_; }
   bool has_carrier() const { return interface_ && interface_->carrier && socket_; }
   bool is_alive() const { return liveness() != Liveness::Down; }
   bool is_in_doubt() const { return has_carrier() && liveness_.is_in_doubt(); }
@@ -84,6 +92,7 @@ class Cable {
   std::optional<std::uint64_t> received_;  // The interface's count at the last miss, and ARP since.
   Deadline next_large_;
   Deadline asks_meshd_until_;        // To answer, as its kernel does not always.
+  Deadline awaits_meshd_until_;      // Which alone gave the last answer, and may be slow.
   std::vector<std::uint16_t> owed_;  // The far meshd's echoes that want an answer.
 
   std::deque<Deadline> flaps_;

@@ -9,7 +9,7 @@ using namespace std::chrono_literals;
 
 constexpr int kQuietMisses = 5;  // One at the usual pace, and four retries.
 constexpr auto kLeastSilence = kProbeInterval + (kQuietMisses - 1) * kRetryInterval;
-constexpr int kMostMisses = 400;  // However busy the cable is: 2 s.
+constexpr int kMostMisses = 100;  // However busy the cable is: 2 s.
 
 constexpr auto kHoldDown = 1s;  // Doubles with each flap.
 constexpr int kMostHoldDoublings = 4;
@@ -45,7 +45,8 @@ void LivenessMachine::step(const ProbeOutcome& outcome, Deadline now) {
 
 bool LivenessMachine::is_in_doubt() const {
   const bool is_untried = !has_answered() && misses_ < kQuietMisses;
-  return is_untried || (has_missed() && state_ <= Liveness::Settling);
+  // Where the answers are only late, more probes would make them later.
+  return is_untried || (quiet_misses_ > 0 && state_ <= Liveness::Settling);
 }
 
 void LivenessMachine::lose_carrier(Deadline now) { fail(Liveness::Down, now); }

@@ -17,7 +17,7 @@ inline constexpr std::chrono::milliseconds kRetryInterval{5};  // While anything
 struct ProbeOutcome {
   bool answered = false;  // Any probe was, however late.
   bool resolved = false;  // An ARP request was answered.
-  bool busy = false;      // Other packets came, so the answers may only be waiting in a queue.
+  bool busy = false;      // There are signs that the answers are only late.
 };
 
 class LivenessMachine {

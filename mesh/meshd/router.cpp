@@ -73,14 +73,16 @@ void Router::read_news() {
 
 void Router::judge_probes() {
   const Deadline now = system_.clock.now();
-  if (now < next_probe()) return;
+  const Deadline due = next_probe();
+  if (now < due) return;
   const bool is_regular = now >= next_probe_;
   if (is_regular) next_probe_ = now + kProbeInterval;
-  next_retry_ = now + kRetryInterval;
+  const bool is_overloaded = now - due > kProbeInterval;
+  next_retry_ = now + (is_overloaded ? kProbeInterval : kRetryInterval);
   for (Port& port : ports_) {
-    if (!is_regular && !port.cable.is_in_doubt() && !needs_word(port)) continue;
+    if (!is_regular && !is_in_doubt(port)) continue;
     receive(port, false);
-    port.cable.judge();
+    port.cable.judge({.has_meshd = has_meshd(port), .is_overloaded = is_overloaded});
     port.adjacency.await(state_, view_, needs_words_ && needs_word(port));
     port.is_due = true;
   }
@@ -88,9 +90,21 @@ void Router::judge_probes() {
 }
 
 Deadline Router::next_probe() const {
-  const bool hurries = std::ranges::any_of(
-      ports_, [&](const Port& port) { return port.cable.is_in_doubt() || needs_word(port); });
-  return hurries ? std::min(next_probe_, next_retry_) : next_probe_;
+  return is_in_doubt() ? std::min(next_probe_, next_retry_) : next_probe_;
+}
+
+bool Router::is_in_doubt(const Port& port) const {
+  return port.cable.is_in_doubt() || needs_word(port);
+}
+
+bool Router::is_in_doubt() const {
+  return std::ranges::any_of(ports_, [&](const Port& port) { return is_in_doubt(port); });
+}
+
+bool Router::has_meshd(const Port& port) const {
+  if (!port.neighbour) return false;
+  const auto said = state_.find(*port.neighbour);
+  return said == state_.end() || !said->second.is_leaving;
 }
 
 // The routine ones first: any that is left for later is then newer than all that were read.
@@ -137,7 +151,7 @@ void Router::publish_own_state() {
     end.neighbour = *port.neighbour;
     end.is_held = port.is_held;
     end.is_drained = port.is_drained;
-    end.has_adjacency = port.adjacency.is_up() && port.cable.is_alive();
+    end.has_adjacency = port.has_adjacency();
     end.neighbour_forwards = transit_check_.forwards(*port.neighbour);
   }
   if (!std::exchange(must_renumber_, false) && own == last->second) return;
@@ -147,11 +161,8 @@ void Router::publish_own_state() {
 
 bool Router::decide() {
   if (plan_ == nullptr) return false;
-  const auto is_unknown = [&](const Port& port) {
-    return port.cable.is_in_doubt() || needs_word(port);
-  };
-  const bool has_listened = is_listening_ && (std::ranges::none_of(ports_, is_unknown) ||
-                                              system_.clock.now() >= listens_until_);
+  const bool has_listened =
+      is_listening_ && (!is_in_doubt() || system_.clock.now() >= listens_until_);
   is_listening_ &= !has_listened;
   if (!is_listening_) publish_own_state();
   if (!graph_ || progress_.view != view_) take_up_view();
@@ -178,7 +189,7 @@ bool Router::note_own_cables() {
     has_changed |= belongs ? ids.insert(id).second : ids.erase(id) > 0;
   };
   for (const Port& port : ports_) {
-    const int id = port.cable.state().link_id;
+    const int id = port.cable.link_id();
     note(choices_.trusted, id, port.cable.is_sound());
     note(choices_.dead, id, !port.cable.is_alive());
   }
@@ -201,10 +212,8 @@ bool Router::choose() {
                 is_decided ? "" : ", but forwarding as before until the next hop is ready");
     }
     awaits_word_ |= !is_decided && ways->second.front().cost.is_live();
-    // The kernel forwards so already.
-    if (is_decided && hops.forwarded == before.forwarded) {
-      std::erase(progress_.pending, destination);
-    }
+    // The kernel routes so already.
+    if (is_decided && hops == before) std::erase(progress_.pending, destination);
     return is_decided;
   });
   return has_changed;
@@ -214,7 +223,7 @@ Word Router::ask(Ipv4 neighbour, Ipv4 destination) const {
   if (!needs_words_) return Word::Ready;
   Word word = Word::Silent;
   for (const Port& port : ports_) {
-    if (port.neighbour != neighbour || !port.adjacency.is_up() || !port.cable.is_alive()) continue;
+    if (port.neighbour != neighbour || !port.has_adjacency()) continue;
     const Progress* const progress = port.adjacency.progress_in(view_);
     if (progress && !std::ranges::binary_search(progress->pending, destination)) return Word::Ready;
     word = Word::Pending;
@@ -230,8 +239,7 @@ void Router::confirm(bool is_converged) {
 }
 
 bool Router::needs_word(const Port& port) const {
-  return port.neighbour && port.cable.is_alive() && port.adjacency.is_up() &&
-         (awaits_word_ || port.adjacency.progress_in(view_) == nullptr);
+  return port.has_adjacency() && (awaits_word_ || port.adjacency.progress_in(view_) == nullptr);
 }
 
 bool Router::awaits_neighbours() const {
@@ -240,7 +248,7 @@ bool Router::awaits_neighbours() const {
 
 bool Router::is_settled() const {
   return progress_.is_settled && std::ranges::all_of(ports_, [&](const Port& port) {
-           if (!port.neighbour || !port.cable.is_alive() || !port.adjacency.is_up()) return true;
+           if (!port.has_adjacency()) return true;
            const Progress* const progress = port.adjacency.progress_in(view_);
            return progress != nullptr && progress->is_settled;
          });
@@ -252,7 +260,7 @@ void Router::send_tests() {
   sends_tests_ = true;
   for (const TransitTest& test : tests_) {
     for (Port& port : ports_) {
-      if (port.cable.state().near != test.cable) continue;
+      if (port.cable.near() != test.cable) continue;
       sends_tests_ &= port.cable.send_test(self_, test.other_address);
     }
   }

@@ -58,6 +58,8 @@ class Router {
     bool is_drained = false;
     bool is_held = false;
     bool is_due = false;  // For a probe.
+
+    bool has_adjacency() const { return neighbour && cable.is_alive() && adjacency.is_up(); }
   };
 
   void receive(Port& port, bool with_urgent);
@@ -68,6 +70,9 @@ class Router {
   bool note_own_cables();
   Word ask(Ipv4 neighbour, Ipv4 destination) const;
   bool needs_word(const Port& port) const;
+  bool is_in_doubt(const Port& port) const;
+  bool is_in_doubt() const;
+  bool has_meshd(const Port& port) const;  // At its far end, unless that has said otherwise.
   void send_tests();
   void send_hellos();
 

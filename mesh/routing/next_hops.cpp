@@ -24,11 +24,13 @@ Exits exits_to(Ipv4 neighbour, const std::vector<Way>& ways) {
 }
 
 // The host's own packets then have nothing to lose by moving early.
-bool is_broken(const Exits& exits, const std::vector<Way>& ways) {
+bool is_broken(const Exits& exits, const std::vector<Way>& ways, Word word) {
   if (exits.empty()) return true;
   const auto present = std::ranges::find(ways, exits.front().cable, &Way::cable);
   const auto harm = [](const Way& way) { return std::tie(way.cost.dead, way.cost.blocking); };
-  return present == ways.end() || harm(*present) > harm(ways.front());
+  if (present == ways.end() || harm(*present) > harm(ways.front())) return true;
+  // A next hop that would have to trust a silent host may keep a broken route instead.
+  return word == Word::Silent && !present->cost.is_live();
 }
 
 // A packet that comes from the next hop itself was on its way as the routes changed, was turned by
@@ -59,7 +61,7 @@ bool advance(NextHops& hops, Ipv4 destination, const std::vector<Way>& ways,
   const Word word = next == destination ? Word::Ready : ask(next);
   const bool is_safe =
       word == Word::Ready || (word == Word::Silent && !graph.can_circle(next, destination));
-  if (is_safe || is_broken(hops.own, ways)) hops.own = exits_to(next, ways);
+  if (is_safe || is_broken(hops.own, ways, word)) hops.own = exits_to(next, ways);
   if (is_safe) {
     hops.forwarded = forwarded_exits(destination, ways, neighbours, graph, word == Word::Ready);
   }

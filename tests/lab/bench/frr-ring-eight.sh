@@ -7,8 +7,6 @@
 # A packet each way every millisecond, over seven cables, would take all of the guest's one CPU.
 bfd_ms=50 flow_ms=4
 
-set_up() { favour_softirqs; }
-
 case_infiniband() { measure infiniband; }
 case_ethernet() { measure ethernet; }
 

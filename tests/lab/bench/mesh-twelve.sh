@@ -4,8 +4,6 @@
 # shellcheck source=tests/lab/guest/outage.sh
 . "$RIG/guest/outage.sh"
 
-set_up() { favour_softirqs; }
-
 case_apply() {
 	cable_line "$RIG_OUT/line.yaml"
 	timed meshctl apply --timeout 400 "$RIG_OUT/line.yaml"

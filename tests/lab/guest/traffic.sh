@@ -154,10 +154,6 @@ swallow() {
 			type filter hook egress device $(netdev "$1") priority 0; ${2-} fwd to sink0; }; }'"
 }
 
-# favour_softirqs: for many hosts. One thread receives and answers for all their kernels, and with
-# only a host's share of a full CPU it would make every cable look silent at once.
-favour_softirqs() { chrt --fifo --pid 1 "$(grep -lsx ksoftirqd/0 /proc/?{,?}/comm | cut -d / -f 3)"; }
-
 # silence_host HOST: on a ring. Its cables keep their carrier.
 silence_host() { cable loss "$1:1" 100 && cable loss "$1:2" 100; }
 

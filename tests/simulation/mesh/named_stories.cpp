@@ -91,6 +91,21 @@ constexpr NamedStory kStories[] = {
        world.wait(5s);
        world.silence(kLink1);
      }},
+    {"daemon-stopped-where-ping-is-dropped", kTriangle,
+     [](World& world) {
+       world.forbid_alarms();
+       world.drop_ping(kB);
+       world.wait(1s);
+       world.stop_meshd(kB);
+       world.wait(5s);
+       world.mend_host(kB);
+     }},
+    {"daemon-slow-where-ping-is-dropped", kTriangle,
+     [](World& world) {
+       world.drop_ping(kB);
+       world.wait(1s);
+       world.delay_meshd(kB, 180ms);
+     }},
     {"reboot-of-transit-host", kRingOfFive,
      [](World& world) {
        world.shut_down(kB);

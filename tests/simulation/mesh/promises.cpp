@@ -29,9 +29,7 @@ constexpr double kClearlyWorse = 4;
 //    through hosts that have none, the others find out from afar.
 constexpr Duration kUnwatchedLimit = 2500ms;
 // 6. A cable that is set up anew or dropped, or whose host shuts down, fails cleanly for the hosts
-// that have
-//    no other path, or only one that is itself edited or has been in trouble.
-
+//    that have no other path, or only one that is itself edited or has been in trouble.
 // 7. A cable that has failed must last this long before it counts as sound again. One that has been
 //    sick, drained or edited never does.
 constexpr Duration kLongestHoldDown = 17s;
@@ -253,8 +251,9 @@ bool Promises::is_still_promised(const Flow& flow) const {
   const auto unmanned =
       std::ranges::count_if(last.hops(), leads_to_unmanned) + (is_manned(flow.from) ? 0 : 1);
   if (feared_harm(last) >= kDark || unmanned > 1) return false;
-  const bool was_bound_to_fail =
-      flow.path.fate == Path::BadSource || feared_harm(flow.path) >= kDark;
+  const bool was_bound_to_fail = flow.path.fate == Path::BadSource ||
+                                 feared_harm(flow.path) >= kDark ||
+                                 (!is_manned(flow.path.last_host) && meets_failure(flow.path));
   return !was_bound_to_fail || (unmanned == 0 && is_manned(flow.path));
 }
 
@@ -351,9 +350,9 @@ Time Promises::failure_is_known(std::size_t cable, std::size_t to_host) {
     return is_manned(host) && !fabric_.passes(end.far()) &&
            (host == to_host || dependable_harms()[host][to_host] < kDark);
   };
-  const Ailment& failed = cables_[cable].failed;
-  if (failed.harm == 0 || std::ranges::any_of(ends_of(cable), notices)) return {};
-  return failed.since + kUnwatchedLimit;
+  const Ailment& out = cables_[cable].out;
+  if (out.harm == 0 || std::ranges::any_of(ends_of(cable), notices)) return {};
+  return out.since + kUnwatchedLimit;
 }
 
 // From that end, without a break. It is now if it is not watched.

@@ -25,7 +25,9 @@ World::World(const Site& site, Dice dice)
   for (std::size_t host = 0; host < fabric_.nodes.size(); ++host) {
     const auto journal = [this, host](EventKind kind, int link_id, const std::string& message) {
       stage_.tell("{}: {}", fabric_.nodes[host].name, message);
-      if (is_fault(kind)) promises_.see_demotion(host, link_id);
+      if (!is_fault(kind)) return;
+      promises_.see_demotion(host, link_id);
+      if (forbids_alarms_) promises_.breach("false alarm", message);
     };
     machines_.emplace_back(stage_, fabric_, sockets_, host, journal);
   }

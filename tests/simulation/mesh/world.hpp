@@ -28,6 +28,7 @@ class World : Fabric::Observer {
 
   void wait(Duration time);
   void await_commands();
+  void forbid_alarms() { forbids_alarms_ = true; }  // Even where the promises allow one.
 
   void pull(std::size_t cable);
   void lose(std::size_t cable, std::array<double, 2> by_sending_end);
@@ -85,6 +86,7 @@ class World : Fabric::Observer {
   CableSockets sockets_;
   std::deque<Machine> machines_;
   std::list<Terminal> terminals_;
+  bool forbids_alarms_ = false;
   int events_ = 0;
 };
 

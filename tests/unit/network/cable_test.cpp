@@ -129,6 +129,23 @@ TEST(Cable, IsKeptThroughAHiccupAndWhileOtherPacketsArrive) {
   EXPECT_EQ(pair.report().demotions, 0);
 }
 
+TEST(Cable, IsKeptAndNotHurriedWhileTheHostKeepsMeshdWaiting) {
+  Pair pair;
+  int probes = 0;
+  pair.loses = [&](const CablePacket& packet, std::size_t from) {
+    probes += from == 0 && packet.kind == Kind::ArpRequest ? 1 : 0;
+    return true;
+  };
+  for (int round = 0; round < 20; ++round) {
+    for (Machine& host : pair.hosts) host.sleep(41ms);
+    pair.run(15ms);
+  }
+  EXPECT_LE(probes, 20);
+  pair.mend();
+  pair.run(1s);
+  EXPECT_EQ(pair.report().demotions, 0);
+}
+
 TEST(Cable, EachFlapDoublesItsWaitUntilItLasts) {
   Pair pair;
   const auto wait_after_flap = [&] {

@@ -9,7 +9,6 @@ file=$RIG_OUT/mesh.yaml
 links=('a:1 b:1' 'b:2 c:1' 'b:3 d:1' 'b:4 e:1' 'c:2 d:2' 'd:3 e:2' 'c:3 f:1' 'f:2 a:2')
 
 set_up() {
-	favour_softirqs
 	topology "$file" 'mode: datagram' "${links[@]}"
 	cable_as "$file"
 	require "apply succeeds" meshctl apply --timeout 200 "$file"

@@ -6,8 +6,6 @@
 
 line=$RIG_OUT/line.yaml
 
-set_up() { favour_softirqs; }
-
 case_trials_harm_no_cable() {
 	local attempt
 	cable_line "$line"
