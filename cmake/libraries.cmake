@@ -5,6 +5,7 @@ find_package(PkgConfig REQUIRED)
 pkg_check_modules(ibumad REQUIRED IMPORTED_TARGET libibumad)
 pkg_check_modules(ibmad REQUIRED IMPORTED_TARGET libibmad)
 pkg_check_modules(mnl REQUIRED IMPORTED_TARGET libmnl)
+pkg_check_modules(nftables REQUIRED IMPORTED_TARGET libnftables)
 pkg_check_modules(systemd REQUIRED IMPORTED_TARGET libsystemd)
 
 # OpenSM's wire structs are a header alone: mesh-sm links nothing of OpenSM.

@@ -23,7 +23,8 @@ add_library(mesh_json STATIC base/json.cpp base/file_format.cpp)
 target_link_libraries(mesh_base PUBLIC sm_wire sm_log)
 target_link_libraries(mesh_json PUBLIC mesh_base nlohmann_json::nlohmann_json)
 target_link_libraries(mesh_model PUBLIC mesh_base PRIVATE mesh_json)
-target_link_libraries(mesh_network PUBLIC mesh_model PRIVATE PkgConfig::mnl PkgConfig::systemd)
+target_link_libraries(mesh_network PUBLIC mesh_model
+  PRIVATE PkgConfig::mnl PkgConfig::nftables PkgConfig::systemd)
 target_link_libraries(mesh_topology PUBLIC mesh_model PRIVATE yaml-cpp)
 target_link_libraries(mesh_messages PUBLIC mesh_model PRIVATE mesh_json)
 target_link_libraries(mesh_host PUBLIC mesh_network mesh_topology mesh_messages

@@ -62,15 +62,12 @@ bool explains(const Plan& plan, const Fault& cause, const Fault& effect,
     case Recovering:
       return effect.place.link == cause.place.link && is_one_of(effect, {LinkErrors, Flaps}) &&
              effect.place.link;
-    // The command that opens the detour covers both, where the firewall is known.
-    case TransitBlocked: return same_host && effect.cause == StrictTracking;
+    case TransitBlocked: return same_host && effect.cause == DropPolicy;
     case Unrouted: return same_host && effect.cause == Overlap;
     case Diverted:
       return (same_host && effect.cause == Overlap) || (on_its_cable && effect.cause == Unsteady);
     case FirewallDrops:
-    case FirewallAtEitherEnd:
-      return (on_its_cable && effect.cause == Unsteady) ||
-             (same_host && effect.cause == StrictTracking);
+    case FirewallAtEitherEnd: return on_its_cable && effect.cause == Unsteady;
     default:
       return harm_of(cause) == Harm::Setup && same_host &&
              is_one_of(effect, {NotApplied, Unwatched, ForwardingOff, SetDown, NoCarrier});

@@ -11,8 +11,9 @@ namespace mesh::health {
 
 // What a host's firewall must let pass.
 struct Passage {
-  std::set<Cidr> networks;
-  std::vector<std::string> transit_interfaces;  // Empty if no detour can cross the host.
+  std::set<Cidr> networks;                      // Those that lie across the mesh.
+  std::vector<Cidr> own_networks;               // Those behind the host.
+  std::vector<std::string> transit_interfaces;  // Of its cables to managed hosts.
 };
 
 Passage passage_through(const Inquiry& inquiry, std::size_t host);
@@ -21,12 +22,8 @@ Passage passage_through(const Inquiry& inquiry, std::size_t host);
 std::string how_to_admit(const Evidence& host, const Passage& passage);
 std::string how_to_forward(const Evidence& host, const Passage& passage);
 
-// A connection that comes back to a detour has moved on unseen. Connection tracking calls its
-// packets invalid, and firewalld drops those before any rule. The setting exists only once the
-// module is loaded.
-inline constexpr const char* kAcceptUnseenProgress =
-    "echo nf_conntrack > /etc/modules-load.d/detours.conf; "
-    "echo net.netfilter.nf_conntrack_tcp_be_liberal=1 > /etc/sysctl.d/detours.conf; "
-    "sysctl -p /etc/sysctl.d/detours.conf";
+// One of those two, if the host's evidence tells what runs its firewall.
+std::string firewall_advice(const Inquiry& inquiry, std::size_t host,
+                            decltype(how_to_admit) advise);
 
 }  // namespace mesh::health

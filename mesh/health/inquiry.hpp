@@ -106,6 +106,9 @@ void check_idle_twins(Inquiry& inquiry, const End& end, const Wire& wire);
 // traffic_faults.cpp. It comes last, and lists each failed trial under the fault that explains it.
 void check_traffic(Inquiry& inquiry);
 
+// network_faults.cpp
+void check_networks(Inquiry& inquiry, std::size_t host);
+
 // link_status.cpp: what `status` shows of a link, before any fault is put under another.
 class Paths;
 LinkStatus describe_link(const Inquiry& inquiry, const Paths& paths, std::size_t link,

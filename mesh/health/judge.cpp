@@ -41,6 +41,7 @@ class Diagnosis {
     check_cables_and_links();
     check_examined_hosts();
     check_traffic(inquiry_);
+    for (std::size_t host = 0; host < answers_.size(); ++host) check_networks(inquiry_, host);
     check_drains(inquiry_);
 
     Judgement judgement{.faults = gather_consequences(plan_, inquiry_.faults),

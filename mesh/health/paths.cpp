@@ -32,7 +32,7 @@ Paths::Paths(const Inquiry& inquiry) : plan_(inquiry.plan) {
       // The ids come from another machine.
       const bool sets_out = journey.first_link ? plan_.links[*journey.first_link].touches(from)
                                                : trial.path == Trial::Path::Route;
-      if (!sets_out || !hosts.contains(trial.host_id)) continue;
+      if (!sets_out || trial.network || !hosts.contains(trial.host_id)) continue;
       journey.to = hosts.at(trial.host_id);
       journeys_.push_back(journey);
       if (trial.path == Trial::Path::Route) routes_[{from, journey.to}] = journey;

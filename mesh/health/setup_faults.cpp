@@ -24,10 +24,11 @@ std::optional<Fault> why_not_as_planned(const Inquiry& inquiry, std::size_t host
   if (!facts.plan) return fault(NoPlan);
   if (!inquiry.in_step[host]) return fault(OtherTopology);
   if (!facts.meshd) return fault(MeshdStopped);
+  if (facts.meshd_is_stuck) return fault(MeshdStuck);
   if (!facts.meshd_follows_plan) return fault(MeshdBehind);
   if (facts.bird_is_stopped) return fault(BirdStopped);
   if (!facts.meshd->problems.empty()) {
-    return make_fault(MeshdStuck, {host}, with<"problem">(facts.meshd->problems.front()));
+    return make_fault(MeshdFails, {host}, with<"problem">(facts.meshd->problems.front()));
   }
   if (std::ranges::any_of(facts.meshd->links, &LinkReport::held)) return fault(LinksHeld);
   const auto drained = [&](const Drains& drains) { return drained_in(inquiry.plan, drains); };
@@ -74,7 +75,10 @@ void check_setup(Inquiry& inquiry, std::size_t host) {
     if (facts->plan->mesh.routing != inquiry.plan.routing) inquiry.report(ApplyDue, {host});
   }
   for (const std::string& path : facts->damaged_files) inquiry.report(loss_of(path, {host}));
-  report_each<"interface">(inquiry, NetworkUnforwarded, host, facts->unforwarded);
+  for (const auto& [name, wanted, found] : facts->misnamed) {
+    inquiry.report(Misnamed, {host}, with<"name">(name), with<"address">(to_string(wanted)),
+                   with<"found">(found ? to_string(*found) : "nothing"));
+  }
   if (evidence) check_evidence(inquiry, host, *evidence);
 }
 
@@ -103,17 +107,18 @@ void check_forwarding(Inquiry& inquiry, std::size_t host) {
     neighbours.insert(end.link->across_from(host));
     transit_ends.push_back(end);
   }
-  if (neighbours.size() < 2 || plan.routing == Routing::None) return;
+  const bool has_guests = !plan.hosts[host].networks.empty();
+  if ((neighbours.size() < 2 && !has_guests) || plan.routing == Routing::None) return;
   for (const End& end : transit_ends) {
     if (end.in_step && end.port.interface->carrier && end.evidence() && !end.evidence()->forwards) {
       inquiry.report(ForwardingOff, {host}, with<"interface">(end.port.interface->name));
     }
   }
-  if (evidence.firewall.drops_out_of_window) {
-    inquiry.report(StrictTracking, {host}, with<"command">(kAcceptUnseenProgress));
+  if (evidence.firewall.drops_invalid && !evidence.firewall.picks_up) {
+    inquiry.report(StrictTracking, {host});
   }
-  // Until it holds the plan, no trial can go through it.
-  if (evidence.firewall.drops_forwarded && !inquiry.in_step[host]) {
+  // No trial can go through it until it holds the plan, and none goes on to its guests.
+  if (evidence.firewall.drops_forwarded && (has_guests || !inquiry.in_step[host])) {
     inquiry.report(DropPolicy, {host},
                    with<"fix">(how_to_forward(evidence, passage_through(inquiry, host))));
   }

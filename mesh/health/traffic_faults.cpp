@@ -27,9 +27,9 @@ std::string how_to_undivert(const Passage& passage, const Trial& trial) {
                             to_string(network), trial.table);
   }
   return fmt::format(
-      "have the program that owns that table leave the mesh's networks alone, or give its rule a "
-      "priority above {}; until the next boot, run `{}`",
-      kTransitPriority, commands);
+      "have the program that owns that table leave the mesh's networks alone; until the next boot, "
+      "run `{}`",
+      commands);
 }
 
 class Blame {
@@ -71,13 +71,6 @@ class Blame {
   Fault* fault_of(Cause cause, std::size_t host) {
     return inquiry_.find(
         [&](const Fault& fault) { return fault.cause == cause && fault.place.host == host; });
-  }
-
-  // Without its evidence, it is not known what runs a host's firewall.
-  std::string advice_for(std::size_t host, decltype(how_to_admit) advise) const {
-    const HostAnswer& answer = inquiry_.answers[host];
-    if (!answer.evidence) return "`meshctl doctor` prints the rules that its firewall needs";
-    return advise(*answer.evidence, passage_through(inquiry_, host));
   }
 
   // A host that is not as planned has no routes of ours for another's to outrank.
@@ -212,7 +205,7 @@ class Blame {
   Fault* blame_firewall(std::size_t host, const Symptom& symptom) {
     if (Fault* known = fault_of(FirewallDrops, host)) return known;
     return &inquiry_.report(FirewallDrops, {host}, with<"traffic">(what_is_stopped(symptom)),
-                            with<"fix">(advice_for(host, how_to_admit)));
+                            with<"fix">(firewall_advice(inquiry_, host, how_to_admit)));
   }
 
   void blame_firewalls() {
@@ -258,7 +251,7 @@ class Blame {
     };
     blame_fewest(suspects_of, [&](std::size_t host, const Symptom& symptom) -> Fault& {
       return inquiry_.report(TransitBlocked, {host}, with<"traffic">(what_is_stopped(symptom)),
-                             with<"fix">(advice_for(host, how_to_forward)));
+                             with<"fix">(firewall_advice(inquiry_, host, how_to_forward)));
     });
   }
 

@@ -19,9 +19,9 @@
 #include "mesh/host/removal.hpp"
 #include "mesh/host/rerouting.hpp"
 #include "mesh/host/survey.hpp"
-#include "mesh/host/uses.hpp"
 #include "mesh/media/infiniband/subnet.hpp"
 #include "mesh/media/ports.hpp"
+#include "mesh/os/arp.hpp"
 #include "mesh/os/files.hpp"
 #include "mesh/os/journal.hpp"
 
@@ -77,7 +77,7 @@ reply::Facts Agent::serve(const request::Survey& request) {
                         ? try_and_survey_host(system_, *platform_, request.with_ethernet)
                         : survey_host(system_, *platform_, request.with_ethernet);
   if (listener_) listener_->tell(facts.ports);
-  if (request.list_uses && facts.plan) facts.uses = read_uses(*facts.plan);
+  if (request.list_uses && facts.plan) facts.uses = platform_->uses(*facts.plan);
   return {std::move(facts)};
 }
 
@@ -124,6 +124,17 @@ reply::Done Agent::serve(const request::SetDrains& request) {
 reply::Done Agent::serve(const request::Renumber&) {
   require_lock();
   renumber_links(system_, require_plan());
+  return {};
+}
+
+reply::Done Agent::serve(const request::ForgetArp&) {
+  require_lock();
+  const HostPlan plan = require_plan();
+  const Network network = system_.kernel.observe(WhichRoutes::Meshd);
+  for (const Attachment& cable : attachments(plan)) {
+    const Interface* const interface = network.interface(cable.port);
+    if (interface != nullptr && cable.link.has_own_sm()) forget_arp(interface->index);
+  }
   return {};
 }
 

@@ -38,6 +38,7 @@ class Agent {
   reply::Done serve(const request::StopBird& request);
   reply::Done serve(const request::SetDrains& request);
   reply::Done serve(const request::Renumber& request);
+  reply::Done serve(const request::ForgetArp& request);
   reply::Done serve(const request::Destroy& request);
   static reply::History serve(const request::Recall& request);
   static reply::Equipment serve(const request::Equip& request);

@@ -14,6 +14,7 @@
 #include "mesh/host/survey.hpp"
 #include "mesh/host/take_over.hpp"
 #include "mesh/network/hosts_file.hpp"
+#include "mesh/network/packet_rules.hpp"
 #include "mesh/takeover/obstacles.hpp"
 
 namespace mesh {
@@ -94,6 +95,17 @@ Displacement weigh_obstacles(const std::vector<Obstacle>& obstacles, bool take_o
     }
   }
   return displacement;
+}
+
+void describe_new_packet_rules(Disk& disk, const std::optional<HostPlan>& before,
+                               const HostPlan& plan, Outcome& outcome) {
+  const Tracking tracking = read_tracking(disk);
+  const auto old = before ? desired_packet_rules(*before, tracking) : std::vector<PacketRule>{};
+  for (const PacketRule& rule : desired_packet_rules(plan, tracking)) {
+    if (std::ranges::count(old, rule) > 0) continue;
+    outcome.changes.push_back(
+        fmt::format("add to the nftables table {}: {}", kPacketTable, rule.text));
+  }
 }
 
 // What a take-over that was cut short has yet to do. Once it has disarmed a manager, nothing else
@@ -215,6 +227,7 @@ Outcome commit_plan(const System& system, const HostPlan& plan, const CommitOpti
   merge(displacement, left_to_displace(system.disk, plan, found));
 
   std::ranges::move(describe(steps), std::back_inserter(outcome.changes));
+  describe_new_packet_rules(system.disk, present.plan, plan, outcome);
   const auto record = read_take_over_record(system.disk, found.ifupdown_files);
   if (record.was_lost) {
     outcome.changes.push_back(fmt::format("write {}", paths::kTakenOver));

@@ -18,9 +18,8 @@ bool mentions(std::string_view text, std::string_view words) {
 Firewall read_firewall() {
   std::vector<std::string> lines;
   bool is_partly_read = false;
-  const bool tracks_windows =
-      read_attribute("/proc/sys/net/netfilter/nf_conntrack_tcp_be_liberal") == "0";
-  std::vector<Command> commands{{"nft", "--terse", "list", tracks_windows ? "ruleset" : "chains"}};
+  const bool picks_up = read_attribute("/proc/sys/net/netfilter/nf_conntrack_tcp_loose") != "0";
+  std::vector<Command> commands{{"nft", "--terse", "list", picks_up ? "chains" : "ruleset"}};
   // Asking iptables about a table that is not there would load it.
   if (is_there("/proc/net/ip_tables_names")) commands.push_back({"iptables", "-S"});
   for (const Command& command : commands) {
@@ -32,7 +31,7 @@ Firewall read_firewall() {
   }
   Firewall firewall = parse_firewall(lines, read_attribute("/etc/ufw/ufw.conf"));
   firewall.is_partly_read = is_partly_read;
-  firewall.drops_out_of_window &= tracks_windows;
+  firewall.picks_up = picks_up;
   return firewall;
 }
 
@@ -48,8 +47,7 @@ Firewall parse_firewall(const std::vector<std::string>& lines, std::string_view 
       chain_forwards = mentions(words[1], "forward");
     }
     chain_forwards |= mentions(text, "hook forward");
-    firewall.drops_out_of_window |=
-        chain_forwards && mentions(text, "invalid") && mentions(text, "drop");
+    firewall.drops_invalid |= chain_forwards && mentions(text, "invalid") && mentions(text, "drop");
     firewall.filters_input |= mentions(line, "type filter hook input") || line == "-P INPUT DROP" ||
                               line.starts_with("-A INPUT");
     firewall.drops_forwarded |= (mentions(line, "hook forward") && mentions(line, "policy drop")) ||

@@ -11,7 +11,9 @@
 #include "mesh/base/error.hpp"
 #include "mesh/base/paths.hpp"
 #include "mesh/base/text.hpp"
+#include "mesh/host/name_check.hpp"
 #include "mesh/host/surroundings.hpp"
+#include "mesh/host/uses.hpp"
 #include "mesh/media/ethernet/duties.hpp"
 #include "mesh/media/ethernet/ports.hpp"
 #include "mesh/media/ethernet/roll_call.hpp"
@@ -21,6 +23,7 @@
 #include "mesh/media/ports.hpp"
 #include "mesh/media/resolve.hpp"
 #include "mesh/network/stored_state.hpp"
+#include "mesh/os/watchdog.hpp"
 #include "sm/os/descriptor.hpp"
 
 namespace mesh {
@@ -92,6 +95,12 @@ class LinuxPlatform : public Platform {
     for (Port& port : ports) ask_subnet(port);
     if (with_ethernet) add_ethernet_ports(ports);
     return ports;
+  }
+
+  bool meshd_has_heartbeat() override { return mesh::meshd_has_heartbeat(); }
+  std::vector<Misnaming> misnamed(const HostPlan& plan) override { return look_up_names(plan); }
+  std::vector<Use> uses(const HostPlan& plan) override {
+    return find_uses(plan, read_use_tables());
   }
 
   Surroundings surroundings(bool with_ethernet) override {

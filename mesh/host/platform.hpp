@@ -35,6 +35,9 @@ struct Platform {
   // With what their firmware and subnet managers say.
   virtual std::vector<Port> ports(bool with_ethernet) = 0;
 
+  virtual bool meshd_has_heartbeat() = 0;
+  virtual std::vector<Misnaming> misnamed(const HostPlan& plan) = 0;
+  virtual std::vector<Use> uses(const HostPlan& plan) = 0;
   virtual Surroundings surroundings(bool with_ethernet) = 0;
   virtual std::unique_ptr<Listener> listen(const request::Listen& request) = 0;
 };

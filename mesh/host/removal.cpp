@@ -67,7 +67,8 @@ Outcome remove_set_up(const System& system, const Surroundings& found, bool dry_
   for (const auto& name : units_where(present, [](UnitState unit) { return unit.enabled; })) {
     outcome.changes.push_back("stop and disable " + name);
   }
-  outcome.changes.emplace_back("remove the mesh's addresses, routes, names and files");
+  outcome.changes.emplace_back(
+      "remove the mesh's addresses, routes, packet rules, names and files");
   if (taken != Displacement{}) outcome.changes.emplace_back("put back what was taken over");
   if (ledger_was_lost(disk)) outcome.warnings.emplace_back(kLedgerIsLost);
   if (record_was_lost) outcome.warnings.emplace_back(kRecordIsLost);

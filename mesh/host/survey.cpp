@@ -59,6 +59,7 @@ HostFacts survey_host(const System& system, Platform& platform, bool with_ethern
                   .host_name = platform.host_name(),
                   .meshd = read_meshd_report(system.disk),
                   .ssh_addresses = platform.ssh_addresses()};
+  facts.meshd_is_stuck = facts.meshd && !platform.meshd_has_heartbeat();
   try {
     add_plan(system.disk, facts);
   } catch (const Error& error) {
@@ -89,6 +90,10 @@ HostFacts try_and_survey_host(const System& system, Platform& platform, bool wit
   }
   HostFacts facts = survey_host(system, platform, with_ethernet);
   if (facts.plan == plan) facts.trials = std::move(trials);
+  // Or else it is known already that the names may be missing.
+  if (facts.meshd_follows_plan && facts.meshd->problems.empty()) {
+    facts.misnamed = platform.misnamed(*facts.plan);
+  }
   return facts;
 }
 

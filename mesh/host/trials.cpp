@@ -22,7 +22,10 @@ class Trials {
     for (std::size_t host = 0; host < plan.mesh.hosts.size(); ++host) {
       if (host != plan.self && plan.mesh.hosts[host].managed()) add_route(plan.mesh.hosts[host]);
     }
-    for (const Transit& transit : transits(plan)) add_transit(transit);
+    for (const Transit& transit : transits(plan)) {
+      add_transit(transit, *plan.mesh.hosts[plan.self].address);
+    }
+    for (const Cidr guests : plan.mesh.hosts[plan.self].networks) add_network(guests);
   }
 
   std::vector<Trial> run() && {
@@ -84,14 +87,30 @@ class Trials {
     }
   }
 
-  void add_transit(const Transit& transit) {
+  void add_transit(const Transit& transit, Ipv4 source) {
     const int link_id = plan_.mesh.links[transit.link].id;
     if (!cables_.contains(link_id)) return;
     const ProbePath& cable = cables_.at(link_id);
     const Host& to = plan_.mesh.hosts[transit.host];
     add(Trial::Path::Transit, link_id, to,
-        {*to.address, *plan_.mesh.hosts[plan_.self].address, cable.interface_index, cable.address,
+        {*to.address, source, cable.interface_index, cable.address,
          std::min(cable.mtu, transit.mtu)});
+  }
+
+  // The host's own address there stands in for a guest.
+  void add_network(Cidr guests) {
+    const auto own = std::ranges::find_if(network_.addresses, [&](const InterfaceAddress& each) {
+      return guests.contains(each.cidr.address);
+    });
+    if (own == network_.addresses.end()) return;
+    const std::size_t first = trials_.size();
+    for (std::size_t link = 0; link < plan_.mesh.links.size(); ++link) {
+      const Link& cable = plan_.mesh.links[link];
+      if (!cable.touches(plan_.self) || !carries_transit(plan_.mesh, cable)) continue;
+      add_transit({link, cable.across_from(plan_.self), *smallest_mtu(plan_)}, own->cidr.address);
+    }
+    for (const Transit& transit : transits(plan_)) add_transit(transit, own->cidr.address);
+    for (std::size_t i = first; i < trials_.size(); ++i) trials_[i].network = guests;
   }
 
   // That tells a firewall from a dead cable.

@@ -151,4 +151,11 @@ Medium medium_for(const Port& port, int link_id, const Plan& known) {
   return InfiniBand{link_subnet(link_id, own_prefix), shared_mode(known)};
 }
 
+void give_each_link_its_prefix(Plan& plan) {
+  if (std::ranges::count_if(plan.links, &Link::has_own_sm) < 2) return;
+  for (Link& link : plan.links) {
+    if (link.has_own_sm()) std::get<InfiniBand>(link.medium).subnet = link_subnet(link.id, true);
+  }
+}
+
 }  // namespace mesh

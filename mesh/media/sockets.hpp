@@ -42,4 +42,7 @@ bool may_still_hold(const Socket& socket, const Link& link, const Socket* facing
 // For a new link in that port, with the settings that the known links share.
 Medium medium_for(const Port& port, int link_id, const Plan& known);
 
+// For a new mesh. MPI and UCX take any two ports that share a prefix to reach each other.
+void give_each_link_its_prefix(Plan& plan);
+
 }  // namespace mesh

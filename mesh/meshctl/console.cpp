@@ -49,8 +49,6 @@ void print_lines(std::string_view kind, const std::vector<std::string>& lines) {
 
 bool output_is_terminal() { return ::isatty(STDOUT_FILENO) == 1; }
 
-bool is_interactive() { return ::isatty(STDIN_FILENO) == 1 && output_is_terminal(); }
-
 bool use_colour() {
   const char* const no_colour = std::getenv("NO_COLOR");
   return output_is_terminal() && (!no_colour || *no_colour == '\0');

@@ -26,7 +26,6 @@ void print_result(std::string_view text);
 void print_lines(std::string_view kind, const std::vector<std::string>& lines);
 
 bool output_is_terminal();
-bool is_interactive();
 bool use_colour();
 
 }  // namespace mesh

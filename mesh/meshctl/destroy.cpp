@@ -15,20 +15,15 @@ namespace {
 
 constexpr request::Survey kWithUses{.list_uses = true};
 
-// A script goes on, as it always has.
-void weigh_uses(const std::string& host, const Uses& uses, const ApplyOptions& options,
-                Result& result, std::vector<std::string>& problems) {
-  name_uses(result, host, uses);
-  if (uses.mounts.empty() || options.force || options.dry_run || !is_interactive()) return;
-  problems.push_back(host + ": its mounts would hang; unmount them, or pass --force");
-}
+// A dry run is how to see them.
+bool may_cut(const ApplyOptions& options) { return options.force || options.dry_run; }
 
 void check(const Plan& plan, const HostAnswers& answers, const ApplyOptions& options,
            Result& result) {
   auto problems = check_destroy(plan, answers);
   for (std::size_t host = 0; host < answers.size(); ++host) {
     if (const auto& facts = answers[host].facts) {
-      weigh_uses(plan.hosts[host].name, facts->uses, options, result, problems);
+      weigh_uses(plan.hosts[host].name, facts->uses, may_cut(options), result.warnings, problems);
     }
   }
   for (const auto& name : stranded_hosts(plan, answers)) {
@@ -66,7 +61,8 @@ void destroy_this_host(const ApplyOptions& options, Result& result) {
   const auto session = this_workstation().open_session({.purpose = Purpose::Change});
   session->ask(request::Lock{});
   std::vector<std::string> problems;
-  weigh_uses(this_host_name(), session->ask(kWithUses).facts.uses, options, result, problems);
+  weigh_uses(this_host_name(), session->ask(kWithUses).facts.uses, may_cut(options),
+             result.warnings, problems);
   refuse_if_any(std::move(problems));
   show_warnings(this_workstation(), result);
   destroy_host(this_workstation(), result, this_host_name(), *session, options.dry_run);
@@ -80,18 +76,6 @@ std::string destroy_text(const Result& result, bool dry_run) {
 }
 
 }  // namespace
-
-void name_uses(Result& result, const std::string& host, const Uses& uses) {
-  Outcome outcome;
-  for (const auto& [path, source] : uses.mounts) {
-    outcome.warnings.push_back(fmt::format("{} is mounted over the mesh, from {}", path, source));
-  }
-  for (const auto& [peer, port, count] : uses.connections) {
-    outcome.warnings.push_back(fmt::format("it has {} over the mesh with {}, on port {}",
-                                           count_of(count, "TCP connection"), peer, port));
-  }
-  record(result, host, outcome);
-}
 
 void destroy_host(Workstation& here, Result& result, const std::string& host, Session& session,
                   bool dry_run) {

@@ -7,9 +7,6 @@
 
 namespace mesh {
 
-// Warns of each mount and connection that a host has on the mesh.
-void name_uses(Result& result, const std::string& host, const Uses& uses);
-
 // The session holds the host's lock.
 void destroy_host(Workstation& here, Result& result, const std::string& host, Session& session,
                   bool dry_run);

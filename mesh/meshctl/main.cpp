@@ -60,11 +60,13 @@ void dry_run(CLI::App& app, Arguments& to) {
 }
 
 void destroy_flags(CLI::App& app, Arguments& to) {
-  app.add_flag("--force", to.options.force, "Go on past mounts, and hosts that the file lacks");
+  app.add_flag("--force", to.options.force,
+               "Go on past what uses the mesh, and hosts that the file lacks");
 }
 
 void apply_flags(CLI::App& app, Arguments& to) {
-  app.add_flag("--force", to.options.force, "Go on past wrong or missing cables");
+  app.add_flag("--force", to.options.force,
+               "Go on past wrong or missing cables, and addresses in use");
   app.add_flag("--renumber", to.options.renumber, "Let live addresses and LIDs change");
   app.add_flag("--take-over", to.options.take_over,
                "Displace others' settings, until `destroy` puts them back");

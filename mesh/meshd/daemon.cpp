@@ -12,6 +12,7 @@
 #include "mesh/meshd/bird_control.hpp"
 #include "mesh/network/holds.hpp"
 #include "mesh/network/hosts_file.hpp"
+#include "mesh/network/packet_rules.hpp"
 #include "mesh/network/stored_state.hpp"
 #include "mesh/routing/bird_config.hpp"
 
@@ -22,7 +23,7 @@ using namespace std::chrono_literals;
 
 constexpr auto kHousekeepingInterval = 100ms;
 constexpr auto kMostDelay = 400ms;
-// For what sends no event: /etc/hosts, the IPoIB mode and some sysctls.
+// For what sends no event: /etc/hosts, the packet rules, the IPoIB mode and some sysctls.
 constexpr auto kCheckInterval = 2s;
 constexpr auto kTimeToComeUp = 60s;
 constexpr auto kUdevPatience = 10s;
@@ -172,6 +173,8 @@ void Daemon::reconcile() {
       last_seen_ = reconciler_->reconcile([&] { return observe(); }, desire, repairs);
       router_.see(*last_seen_);
       reconcile_bird(repairs);
+      reconciler_->reconcile_packet_rules(desired_packet_rules(*plan_, read_tracking(system_.disk)),
+                                          repairs);
       reconciler_->reconcile_hosts_file(hosts_block_, repairs);
     }
   } catch (const std::runtime_error& failure) {

@@ -2,7 +2,6 @@
 #include <fmt/format.h>
 #include <systemd/sd-daemon.h>
 
-#include <chrono>
 #include <csignal>
 #include <string_view>
 
@@ -10,6 +9,7 @@
 #include "mesh/base/paths.hpp"
 #include "mesh/meshd/daemon.hpp"
 #include "mesh/os/journal.hpp"
+#include "mesh/os/watchdog.hpp"
 
 namespace {
 
@@ -23,8 +23,6 @@ Stopping meshd leaves the network up; `meshctl destroy` takes it down.
 Example: journalctl -u meshd
 )";
 
-constexpr std::chrono::seconds kWatchdogInterval{10};
-
 void serve() {
   sigset_t signals;
   sigemptyset(&signals);
@@ -35,16 +33,13 @@ void serve() {
   mesh::Alarms alarms{signals};
   mesh::Daemon daemon{mesh::this_system(), mesh::write_mark};
   daemon.load_plan();
-  bool is_ready = false;
-  for (mesh::Deadline next_ping;;) {
+  mesh::Watchdog watchdog;
+  for (bool is_ready = false;;) {
     const mesh::Deadline next_work = daemon.work();
     if (daemon.has_left()) return;
     if (!is_ready && daemon.has_started()) sd_notify(0, "READY=1");
     is_ready = daemon.has_started();
-    if (mesh::has_passed(next_ping)) {
-      sd_notify(0, "WATCHDOG=1");
-      next_ping = mesh::deadline_in(kWatchdogInterval);
-    }
+    watchdog.feed();
     const mesh::Alarm alarm = alarms.wait(next_work);
     daemon.hear(alarm);
     if (alarm.signal == SIGHUP) daemon.load_plan();

@@ -54,8 +54,9 @@ struct Firewall {
   bool docker = false;
   bool ufw = false;  // These two say what runs it.
   bool firewalld = false;
-  bool is_partly_read = false;       // So it may filter more than is said here.
-  bool drops_out_of_window = false;  // Forwarded TCP that has moved on since it was last seen.
+  bool is_partly_read = false;  // So it may filter more than is said here.
+  bool drops_invalid = false;   // Of the packets that it forwards.
+  bool picks_up = true;         // It tracks a connection also if it first sees that in mid-stream.
 };
 
 // A file in /dev/infiniband that RDMA programs open, and cannot.

@@ -111,21 +111,17 @@ struct Port {
   PortId id() const { return ethernet() ? ethernet()->id : guid; }
 };
 
-// What a host's programs have open on the mesh.
-struct Mount {
-  std::string path;
-  std::string source;
+// A mount, a block device or some connections.
+struct Use {
+  std::string what;             // As "/mnt is mounted from b-ib:/srv".
+  std::vector<Ipv4> addresses;  // That it needs.
 };
 
-struct Connections {
-  std::string peer;
-  int port = 0;  // The server's.
-  int count = 0;
-};
-
-struct Uses {
-  std::vector<Mount> mounts;
-  std::vector<Connections> connections;
+// A name of the mesh that the host looks up wrongly.
+struct Misnaming {
+  std::string name;
+  Ipv4 wanted{};
+  std::optional<Ipv4> found;
 };
 
 struct HostFacts {
@@ -140,7 +136,9 @@ struct HostFacts {
   std::vector<Ipv4> ssh_addresses;    // Both ends of the connection that asks; none if local.
   bool bird_is_stopped = false;       // Though the plan needs it.
   std::optional<std::vector<Trial>> trials;  // None if its traffic was not tried.
-  Uses uses;                                 // Only if they were asked for.
+  std::vector<Use> uses;                     // Only if they were asked for.
+  std::vector<Misnaming> misnamed;           // Known only with the trials.
+  bool meshd_is_stuck = false;
   bool plan_is_damaged = false;            // Rather than newer, so that `apply` may write over it.
   std::vector<std::string> damaged_files;  // Of a host that has a plan all the same.
   Drains drains;

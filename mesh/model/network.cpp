@@ -33,13 +33,13 @@ bool is_ours(const Interface& interface) {
 }
 
 bool is_ours(const Route& route) {
-  return route.protocol == kRouteProtocol ||
-         (route.protocol == RTPROT_BIRD && route.table == kBirdTable);
+  return is_meshds(route) || (route.protocol == RTPROT_BIRD && route.table == kBirdTable);
 }
 
 // By the ranges that ibmesh claims, so that an upgrade removes what an earlier release left.
 bool is_ours(const RoutingRule& rule) {
   constexpr std::uint32_t kFirstPriority = 7697;
+  if (rule.jumps_to != 0) return true;
   if (rule.priority < kFirstPriority || rule.priority > kTransitPriority) return false;
   if (rule.table == RT_TABLE_LOCAL) return !rule.incoming.empty();
   const auto is_among = [&](std::uint32_t first, std::uint32_t count) {
@@ -75,6 +75,7 @@ std::string to_string(const RoutingRule& rule) {
   if (rule.from) text += "from " + to_string(*rule.from) + ' ';
   if (rule.to) text += "to " + to_string(*rule.to) + ' ';
   if (!rule.incoming.empty()) text += "iif " + printable(rule.incoming) + ' ';
+  if (rule.jumps_to != 0) return fmt::format("{}: {}goto {}", rule.priority, text, rule.jumps_to);
   return fmt::format("{}lookup {}", text.empty() ? "from all " : text, rule.table);
 }
 

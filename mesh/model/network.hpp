@@ -88,6 +88,10 @@ struct RoutingRule {
   std::string incoming;  // An interface's name. Empty: any.
   std::optional<Cidr> from;
   std::optional<Cidr> to;
+  // Instead of a table: the priority at which to go on. Only ibmesh's own rules show this.
+  std::uint32_t jumps_to = 0;
+  bool has_other_terms =
+      false;  // It picks its packets by more than these members, or is no look-up.
 
   auto operator<=>(const RoutingRule&) const = default;
 };
@@ -116,6 +120,7 @@ struct Network {
 bool is_ours(const Interface& interface);
 bool is_ours(const Route& route);
 bool is_ours(const RoutingRule& rule);
+inline bool is_meshds(const Route& route) { return route.protocol == kRouteProtocol; }
 
 // In the words of `ip route` and `ip rule`.
 std::string to_string(const Route& route, const Network& network);

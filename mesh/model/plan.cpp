@@ -89,7 +89,11 @@ std::string ends_text(const Plan& plan, const Link& link) {
 
 std::optional<std::size_t> owner_of(Ipv4 address, const Plan& plan) {
   for (std::size_t host = 0; host < plan.hosts.size(); ++host) {
-    if (plan.hosts[host].address == address) return host;
+    const auto holds_it = [&](Cidr network) { return network.contains(address); };
+    if (plan.hosts[host].address == address ||
+        std::ranges::any_of(plan.hosts[host].networks, holds_it)) {
+      return host;
+    }
   }
   for (const Link& link : plan.links) {
     for (const Endpoint& end : link.ends) {

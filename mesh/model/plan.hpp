@@ -76,7 +76,8 @@ bool carries_transit(const Plan& plan, const Link& link);
 
 std::size_t count_managed(const Plan& plan);
 
-// The host that has this as its own address or as a link's. None if it is not the mesh's.
+// The host that has this as its own address, as a link's, or among its guests. None if it is not
+// the mesh's.
 std::optional<std::size_t> owner_of(Ipv4 address, const Plan& plan);
 
 bool has_ethernet(const Plan& plan);

@@ -1,7 +1,10 @@
 // What came of sending packets along one path.
 #pragma once
 
+#include <optional>
 #include <string>
+
+#include "mesh/base/ipv4.hpp"
 
 namespace mesh {
 
@@ -32,6 +35,8 @@ struct Trial {
   std::string interface;
   unsigned table = 0;
   unsigned priority = 0;
+  // If it came from the host's address among its guests. It is then a Transit, even to a neighbour.
+  std::optional<Cidr> network;
 };
 
 }  // namespace mesh

@@ -130,7 +130,7 @@ Changes changes_toward(const DesiredNetwork& desired, const Network& network,
   }
   // BIRD's routes are its own business while it may be running, which is while there is a plan.
   const auto is_own_route = [&](const Route& route) {
-    return desired.interfaces.empty() ? is_ours(route) : route.protocol == kRouteProtocol;
+    return desired.interfaces.empty() ? is_ours(route) : is_meshds(route);
   };
   change_list(desired.routes, network.routes, is_own_route, stages);
   change_list(desired.hints, network.hints, is_own_route, stages);
@@ -147,8 +147,7 @@ Changes changes_toward(const DesiredNetwork& desired, const Network& network,
 
 Changes route_changes(const std::vector<Route>& desired, const Network& network) {
   Stages stages;
-  const auto is_own = [](const Route& route) { return route.protocol == kRouteProtocol; };
-  change_list(desired, network.routes, is_own, stages);
+  change_list(desired, network.routes, is_meshds, stages);
   stages.add.insert(stages.add.end(), stages.remove.begin(), stages.remove.end());
   return std::move(stages.add);
 }

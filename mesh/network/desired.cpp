@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "mesh/routing/policy.hpp"
 #include "mesh/routing/routes.hpp"
 
 namespace mesh {
@@ -56,6 +57,7 @@ DesiredNetwork desired_network(const HostPlan& plan, const Network& network,
                                const Choices& choices) {
   const bool routed = plan.mesh.routing != Routing::None;
   DesiredNetwork desired;
+  desired.rules = desired_rules(plan, network);
   if (routed) {
     desired.routes = desired_routes(plan, network, choices);
     desired.hints = desired_hints(plan, network.dummy());
@@ -74,15 +76,11 @@ DesiredNetwork desired_network(const HostPlan& plan, const Network& network,
     const Interface* interface = network.interface(cable.port);
     if (!routed || interface == nullptr || !carries_transit(plan.mesh, cable.link)) continue;
     setup.sysctls.insert(kRoutedSysctls.begin(), kRoutedSysctls.end());
-    const std::vector<RoutingRule> rules = desired_rules(plan, cable, *interface);
-    desired.rules.insert(desired.rules.end(), rules.begin(), rules.end());
     const auto confines = [&](const RoutingRule& rule) {
       return rule.priority == kTransitPriority && rule.incoming == interface->name && is_ours(rule);
     };
     if (std::ranges::any_of(network.rules, confines)) setup.sysctls["forwarding"] = 1;
   }
-  if (plan.mesh.routing == Routing::Bird) desired.rules.push_back({kBirdTable, kBirdTable});
-  std::ranges::sort(desired.rules);
   return desired;
 }
 

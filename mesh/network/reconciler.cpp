@@ -81,7 +81,7 @@ void Reconciler::reroute(const std::vector<Route>& desired, Network& seen) {
       continue;  // Its interface may just have gone, and the other routes are all the more urgent.
     }
   }
-  std::erase_if(seen.routes, [](const Route& route) { return route.protocol == kRouteProtocol; });
+  std::erase_if(seen.routes, is_meshds);
   std::vector<Route> routes;
   std::ranges::merge(seen.routes, desired, std::back_inserter(routes));
   seen.routes = std::move(routes);
@@ -103,6 +103,14 @@ bool Reconciler::make_changes(const std::vector<NetworkChange>& changes, const N
     if (!of_route) repairs.made.push_back(what);
   }
   return progress;
+}
+
+void Reconciler::reconcile_packet_rules(const std::vector<PacketRule>& rules, Repairs& repairs) {
+  std::multiset<std::string> wanted;
+  for (const PacketRule& rule : rules) wanted.insert(rule.label());
+  if (system_.kernel.observe_packet_rules().value_or(wanted) == wanted) return;
+  const auto replace = [&] { system_.kernel.replace_packet_rules(rules); };
+  repair(fmt::format("update the nftables table {}", kPacketTable), true, replace, repairs);
 }
 
 void Reconciler::reconcile_hosts_file(std::string_view block, Repairs& repairs) {
@@ -167,6 +175,7 @@ void tear_down(const System& system) {
   Repairs repairs;
   reconciler.reconcile([&] { return system.kernel.observe(WhichRoutes::All); },
                        [](const Network&) { return DesiredNetwork{}; }, repairs);
+  reconciler.reconcile_packet_rules({}, repairs);
   reconciler.reconcile_hosts_file("", repairs);
   system.disk.remove(paths::kBirdConfig);
   refuse_if_any(repairs.problems);

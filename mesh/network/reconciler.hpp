@@ -39,6 +39,8 @@ class Reconciler {
   // up to date. It leaves whatever fails to the next `reconcile`.
   void reroute(const std::vector<Route>& desired, Network& seen);
 
+  void reconcile_packet_rules(const std::vector<PacketRule>& rules, Repairs& repairs);
+
   // An empty block removes the one that is there.
   void reconcile_hosts_file(std::string_view block, Repairs& repairs);
 

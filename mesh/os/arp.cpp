@@ -39,6 +39,19 @@ ArpEntry entry_of(int interface_index, Ipv4 address) {
   return request(RTM_GETNEIGH, 0, interface_index, address).ask<ndmsg>(read_entry).at(0);
 }
 
+// But for those that have that hardware address.
+void forget_entries(int interface_index, const std::vector<std::byte>& fresh) {
+  const auto entries = NetlinkRequest(RTM_GETNEIGH, NLM_F_DUMP, ndmsg{.ndm_family = AF_INET})
+                           .put(NDA_IFINDEX, static_cast<std::uint32_t>(interface_index))
+                           .ask<ndmsg>(read_entry);
+  for (const ArpEntry& entry : entries) {
+    if (entry.interface_index == interface_index && (entry.state & (kAtRest | NUD_PROBE)) != 0 &&
+        entry.hardware_address != fresh) {
+      request(RTM_DELNEIGH, 0, interface_index, *entry.address).send();
+    }
+  }
+}
+
 }  // namespace
 
 bool probe_by_arp(int interface_index, Ipv4 neighbour) try {
@@ -51,18 +64,11 @@ bool probe_by_arp(int interface_index, Ipv4 neighbour) try {
 }
 
 void forget_stale_arp(int interface_index, Ipv4 neighbour) try {
-  const auto fresh = entry_of(interface_index, neighbour).hardware_address;
-  const auto entries = NetlinkRequest(RTM_GETNEIGH, NLM_F_DUMP, ndmsg{.ndm_family = AF_INET})
-                           .put(NDA_IFINDEX, static_cast<std::uint32_t>(interface_index))
-                           .ask<ndmsg>(read_entry);
-  for (const ArpEntry& entry : entries) {
-    if (entry.interface_index == interface_index && (entry.state & (kAtRest | NUD_PROBE)) != 0 &&
-        entry.hardware_address != fresh) {
-      request(RTM_DELNEIGH, 0, interface_index, *entry.address).send();
-    }
-  }
+  forget_entries(interface_index, entry_of(interface_index, neighbour).hardware_address);
 } catch (const std::system_error&) {
   return;  // What is left, the kernel finds out for itself.
 }
+
+void forget_arp(int interface_index) { forget_entries(interface_index, {}); }
 
 }  // namespace mesh

@@ -12,4 +12,7 @@ bool probe_by_arp(int interface_index, Ipv4 neighbour);
 // address, but those of its other addresses would lead nowhere for half a minute: this drops them.
 void forget_stale_arp(int interface_index, Ipv4 neighbour);
 
+// All that the kernel has learnt there. It asks again, and holds packets back meanwhile.
+void forget_arp(int interface_index);
+
 }  // namespace mesh

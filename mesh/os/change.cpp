@@ -59,12 +59,14 @@ NetlinkRequest rule_request(std::uint16_t type, int flags, const RoutingRule& ru
   const auto length = [](std::optional<Cidr> cidr) {
     return static_cast<std::uint8_t>(cidr ? cidr->length : 0);
   };
+  const std::uint8_t action = rule.jumps_to != 0 ? FR_ACT_GOTO : FR_ACT_TO_TBL;
   NetlinkRequest request(type, flags,
                          fib_rule_hdr{.family = AF_INET,
                                       .dst_len = length(rule.to),
                                       .src_len = length(rule.from),
-                                      .action = FR_ACT_TO_TBL});
+                                      .action = action});
   request.put(FRA_PRIORITY, rule.priority).put(FRA_TABLE, rule.table);
+  if (rule.jumps_to != 0) request.put(FRA_GOTO, rule.jumps_to);
   if (!rule.incoming.empty()) request.put(FRA_IIFNAME, rule.incoming);
   if (rule.from) request.put(FRA_SRC, rule.from->address);
   if (rule.to) request.put(FRA_DST, rule.to->address);

@@ -13,6 +13,7 @@
 #include <optional>
 #include <span>
 #include <string>
+#include <type_traits>
 #include <vector>
 
 #include "mesh/model/network.hpp"
@@ -58,11 +59,14 @@ class NetlinkAttributes {
   std::vector<const nlattr*> attributes_;
 };
 
+// For a family whose messages have only attributes.
+struct NoHeader {};
+
 class NetlinkRequest {
  public:
   template <typename Header>
   NetlinkRequest(std::uint16_t type, int flags, const Header& header)
-      : NetlinkRequest(type, flags, &header, sizeof header) {}
+      : NetlinkRequest(type, flags, &header, kSizeOf<Header>) {}
 
   // Instead of NETLINK_ROUTE.
   NetlinkRequest& over(int bus) {
@@ -93,9 +97,9 @@ class NetlinkRequest {
     std::vector<decltype(read(Header{}, NetlinkAttributes({})))> replies;
     const auto take = [&](std::span<const std::byte> payload) {
       Header header{};
-      std::memcpy(&header, payload.data(), sizeof header);
+      std::memcpy(&header, payload.data(), kSizeOf<Header>);
       replies.push_back(
-          read(header, NetlinkAttributes(payload.subspan(NLMSG_ALIGN(sizeof header)))));
+          read(header, NetlinkAttributes(payload.subspan(NLMSG_ALIGN(kSizeOf<Header>)))));
     };
     for (int tries = 1; !exchange(take, tries == kMostDumps); ++tries) replies.clear();
     return replies;
@@ -104,6 +108,8 @@ class NetlinkRequest {
  private:
   using Reader = std::function<void(std::span<const std::byte>)>;
   static constexpr int kMostDumps = 10;
+  template <typename Header>
+  static constexpr std::size_t kSizeOf = std::is_empty_v<Header> ? 0 : sizeof(Header);
 
   NetlinkRequest(std::uint16_t type, int flags, const void* header, std::size_t size);
   nlmsghdr* message();

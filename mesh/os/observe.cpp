@@ -135,9 +135,25 @@ RoutingRule read_rule(const fib_rule_hdr& header, const NetlinkAttributes& attri
     const auto address = attributes.address(type);
     return address ? std::optional(Cidr{*address, length}) : std::nullopt;
   };
-  return {attributes.number(FRA_PRIORITY), attributes.number(FRA_TABLE),
-          attributes.text(FRA_IIFNAME), selector(FRA_SRC, header.src_len),
-          selector(FRA_DST, header.dst_len)};
+  RoutingRule rule{attributes.number(FRA_PRIORITY), attributes.number(FRA_TABLE)};
+  // One that is inverted takes nearly all, whatever its terms.
+  if ((header.flags & FIB_RULE_INVERT) == 0) {
+    constexpr std::array<std::uint16_t, 8> kTerms = {FRA_FWMASK,      FRA_OIFNAME,    FRA_L3MDEV,
+                                                     FRA_TUN_ID,      FRA_UID_RANGE,  FRA_IP_PROTO,
+                                                     FRA_SPORT_RANGE, FRA_DPORT_RANGE};
+    rule.incoming = attributes.text(FRA_IIFNAME);
+    rule.from = selector(FRA_SRC, header.src_len);
+    rule.to = selector(FRA_DST, header.dst_len);
+    rule.has_other_terms = header.tos != 0 || std::ranges::any_of(kTerms, [&](std::uint16_t type) {
+                             return attributes.has(type);
+                           });
+  }
+  // The kernel makes no jumps, so those that claim to be its own are ibmesh's.
+  if (attributes.number<std::uint8_t>(FRA_PROTOCOL) == RTPROT_KERNEL) {
+    rule.jumps_to = attributes.number(FRA_GOTO);
+  }
+  rule.has_other_terms |= header.action != FR_ACT_TO_TBL && rule.jumps_to == 0;
+  return rule;
 }
 
 template <typename Header, typename Read>

@@ -9,6 +9,7 @@
 #include "mesh/os/arp.hpp"
 #include "mesh/os/change.hpp"
 #include "mesh/os/files.hpp"
+#include "mesh/os/nftables.hpp"
 #include "mesh/os/observe.hpp"
 #include "mesh/os/packet_socket.hpp"
 
@@ -69,6 +70,12 @@ class Linux : public Kernel {
   bool has_changed() override { return (events_ ? *events_ : events_.emplace()).any(); }
   void change(const NetworkChange& change, const Network& network) override {
     make_change(change, network);
+  }
+  std::optional<std::multiset<std::string>> observe_packet_rules() override {
+    return mesh::observe_packet_rules();
+  }
+  void replace_packet_rules(const std::vector<PacketRule>& rules) override {
+    mesh::replace_packet_rules(rules);
   }
   bool probe_by_arp(int index, Ipv4 far) override { return mesh::probe_by_arp(index, far); }
   void forget_stale_arp(int index, Ipv4 far) override { mesh::forget_stale_arp(index, far); }

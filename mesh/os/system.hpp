@@ -6,12 +6,14 @@
 #include <functional>
 #include <memory>
 #include <optional>
+#include <set>
 #include <string>
 #include <utility>
 #include <vector>
 
 #include "mesh/base/deadline.hpp"
 #include "mesh/model/network_change.hpp"
+#include "mesh/model/packet_rule.hpp"
 #include "mesh/os/cable_socket.hpp"
 #include "mesh/os/child.hpp"
 #include "mesh/os/probe.hpp"
@@ -56,7 +58,7 @@ struct Disk {
 // A router may hold a million routes. meshd needs only its own and its BIRD's.
 enum class WhichRoutes { All, Meshd };
 
-// observe.hpp, change.hpp and arp.hpp describe these.
+// observe.hpp, change.hpp, nftables.hpp and arp.hpp describe these.
 struct Kernel {
   virtual ~Kernel() = default;
   virtual Network observe(WhichRoutes which) = 0;
@@ -64,6 +66,8 @@ struct Kernel {
   virtual std::optional<Route> route_to(Ipv4 address) = 0;
   virtual bool has_changed() = 0;
   virtual void change(const NetworkChange& change, const Network& network) = 0;
+  virtual std::optional<std::multiset<std::string>> observe_packet_rules() = 0;
+  virtual void replace_packet_rules(const std::vector<PacketRule>& rules) = 0;
   virtual bool probe_by_arp(int interface_index, Ipv4 neighbour) = 0;
   virtual void forget_stale_arp(int interface_index, Ipv4 neighbour) = 0;
   virtual std::unique_ptr<CableSocket> open_cable_socket(int interface_index) = 0;

@@ -70,13 +70,12 @@ NLOHMANN_JSON_SERIALIZE_ENUM(Trial::Path, {{Trial::Path::Cable, "cable"},
                                            {Trial::Path::Route, "route"},
                                            {Trial::Path::Transit, "transit"}})
 IBMESH_FIELDS(Reach, small, full_size, tcp, arp, stopped_here)
-IBMESH_FIELDS(Trial, path, link_id, host_id, size, reach, interface, table, priority)
-IBMESH_FIELDS(Mount, path, source)
-IBMESH_FIELDS(Connections, peer, port, count)
-IBMESH_FIELDS(Uses, mounts, connections)
+IBMESH_FIELDS(Trial, path, link_id, host_id, size, reach, interface, table, priority, network)
+IBMESH_FIELDS(Use, what, addresses)
+IBMESH_FIELDS(Misnaming, name, wanted, found)
 IBMESH_FIELDS(HostFacts, version, host_name, ports, plan, plan_problem, meshd, meshd_follows_plan,
               egress, ssh_addresses, bird_is_stopped, trials, uses, plan_is_damaged, damaged_files,
-              drains, unforwarded)
+              drains, unforwarded, misnamed, meshd_is_stuck)
 IBMESH_FIELDS(Card, address, family, driver, has_device, has_provider, lanes, max_lanes,
               gigatransfers, max_gigatransfers, virtual_functions)
 IBMESH_FIELDS(SmHolder, pid, program, unit)
@@ -84,7 +83,7 @@ IBMESH_FIELDS(PortEvidence, name, disabled, has_umad, has_uverbs, is_sm, forward
               errors_before, errors_after, sm_holder, sa_problem, forbids_sm)
 IBMESH_FIELDS(OtherManager, interface, name, file, sets_addresses, is_bond)
 IBMESH_FIELDS(Firewall, is_partly_read, filters_input, drops_forwarded, docker, ufw, firewalld,
-              drops_out_of_window)
+              drops_invalid, picks_up)
 IBMESH_FIELDS(BadDevice, path, major_number, minor_number, is_missing)
 IBMESH_FIELDS(Evidence, distribution, root, uverbs_loaded, memlock_limited, cards, ports,
               nvme_rdma_listeners, managers, addresses, routes, firewall, units_not_enabled,
@@ -119,6 +118,7 @@ IBMESH_MESSAGE("hold", Hold, ports)
 IBMESH_EMPTY_MESSAGE("stop-bird", StopBird)
 IBMESH_MESSAGE("set-drains", SetDrains, drains)
 IBMESH_EMPTY_MESSAGE("renumber", Renumber)
+IBMESH_EMPTY_MESSAGE("forget-arp", ForgetArp)
 IBMESH_MESSAGE("destroy", Destroy, dry_run)
 IBMESH_MESSAGE("recall", Recall, since)
 IBMESH_EMPTY_MESSAGE("equip", Equip)

@@ -117,6 +117,9 @@ struct SetDrains {
 // Has the host's subnet managers impose the planned LIDs and prefixes on Active links.
 struct Renumber {};
 
+// Once that is done: a neighbour's IPoIB address holds the prefix, and RDMA refuses an old one.
+struct ForgetArp {};
+
 struct Destroy {
   bool dry_run = false;
 };
@@ -149,10 +152,11 @@ template <typename Question>
   requires requires { typename Question::Reply; }
 struct ReplyTo<Question> : std::type_identity<typename Question::Reply> {};
 
-using Request = std::variant<request::Hello, request::Survey, request::Examine, request::Lock,
-                             request::Commit, request::Hold, request::StopBird, request::Renumber,
-                             request::Destroy, request::Listen, request::Call, request::SetDrains,
-                             request::Recall, request::Equip, request::StartTest, request::EndTest>;
+using Request =
+    std::variant<request::Hello, request::Survey, request::Examine, request::Lock, request::Commit,
+                 request::Hold, request::StopBird, request::Renumber, request::ForgetArp,
+                 request::Destroy, request::Listen, request::Call, request::SetDrains,
+                 request::Recall, request::Equip, request::StartTest, request::EndTest>;
 using Reply = std::variant<reply::Failure, reply::Facts, reply::Examined, reply::Done,
                            reply::Routes, reply::History, reply::Equipment, reply::Measured>;
 

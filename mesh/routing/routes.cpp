@@ -33,6 +33,13 @@ std::set<Cidr> mesh_networks(const HostPlan& own_plan) {
   return networks;
 }
 
+std::set<Cidr> all_networks(const HostPlan& own_plan) {
+  std::set<Cidr> networks = mesh_networks(own_plan);
+  const std::vector<Cidr>& own = own_plan.mesh.hosts[own_plan.self].networks;
+  networks.insert(own.begin(), own.end());
+  return networks;
+}
+
 std::vector<Cidr> prefixes_of(const Host& host) {
   std::vector<Cidr> prefixes{{*host.address}};
   prefixes.insert(prefixes.end(), host.networks.begin(), host.networks.end());

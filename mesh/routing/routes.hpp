@@ -16,6 +16,9 @@ std::vector<std::vector<Ipv4>> addresses_by_host(const Plan& plan);
 // Every address that this host may send into the mesh lies in one of these.
 std::set<Cidr> mesh_networks(const HostPlan& own_plan);
 
+// With those behind the host itself.
+std::set<Cidr> all_networks(const HostPlan& own_plan);
+
 // Its host address, and the networks behind it.
 std::vector<Cidr> prefixes_of(const Host& host);
 

@@ -150,8 +150,7 @@ class Tables {
       };
       for (const Route& route :
            std::ranges::equal_range(network_.routes, std::pair{table, prefix}, {}, place)) {
-        if (route.protocol == kRouteProtocol && route.metric < kUnreachableMetric &&
-            route.type == RTN_UNICAST) {
+        if (is_meshds(route) && route.metric < kUnreachableMetric && route.type == RTN_UNICAST) {
           routes_.push_back(route);
         }
       }
@@ -261,26 +260,11 @@ std::vector<Route> desired_routes(const HostPlan& plan, const Network& network,
   return Tables{plan, network, choices}.routes();
 }
 
-std::vector<RoutingRule> desired_rules(const HostPlan& plan, const Attachment& cable,
-                                       const Interface& interface) {
-  // Hosts with a VRF move the kernel's own such rule behind ours. The transit table would then
-  // refuse all that comes for the host itself.
-  std::vector<RoutingRule> rules{{kLocalPriority, RT_TABLE_LOCAL, interface.name}};
-  // Answers to probes must stay on their cable, or a cable that fails one way would pass for sound.
-  if (!parallels_of(cable, plan).empty()) {
-    rules.push_back({kTransitPriority, kCableTable, "", Cidr{cable.near.address.address},
-                     Cidr{cable.far.address.address}});
-  }
-  rules.push_back(
-      {kTransitPriority, transit_table(plan.mesh.hosts[cable.far.host].id), interface.name});
-  return rules;
-}
-
 bool is_in_use(const Attachment& cable, const Network& network) {
   const Interface* interface = network.interface(cable.port);
   if (!is_addressed(interface, cable.near.address, network) || !interface->carrier) return false;
   return std::ranges::none_of(network.routes, [&](const Route& route) {
-    return route.protocol == kRouteProtocol && route.table == RT_TABLE_MAIN &&
+    return is_meshds(route) && route.table == RT_TABLE_MAIN &&
            route.interface_index == interface->index && route.metric >= kDemotion;
   });
 }

@@ -1,4 +1,4 @@
-// A host's routes and rules, as docs/routes.md lists them.
+// A host's routes, as docs/routes.md lists them.
 #pragma once
 
 #include <cstdint>
@@ -33,10 +33,6 @@ struct Choices {
 // Sorted, and only by the interfaces that could hold them now.
 std::vector<Route> desired_routes(const HostPlan& plan, const Network& network,
                                   const Choices& choices);
-
-// For one of the host's cables to another managed host.
-std::vector<RoutingRule> desired_rules(const HostPlan& plan, const Attachment& cable,
-                                       const Interface& interface);
 
 // Whether a cable is in use already, under an earlier meshd or a set-up made by hand.
 bool is_in_use(const Attachment& cable, const Network& network);

@@ -12,6 +12,7 @@ build_packages=(
 	libibmad-dev
 	libibumad-dev
 	libmnl-dev
+	libnftables-dev
 	libopensm-dev
 	libspdlog-dev
 	libsystemd-dev

@@ -23,7 +23,7 @@ class Reporter {
   bool logged_ = true;
   // A peer can change our role many times a second. The latest is logged when there is room.
   Budget log_lines_{60, std::chrono::seconds(10)};
-  Budget heartbeats_{1, std::chrono::seconds(5)};
+  Budget heartbeats_{1, std::chrono::seconds(1)};
 };
 
 }  // namespace sm

@@ -18,6 +18,7 @@ Provides: libgcc_s.so.1()(64bit) libgcc_s.so.1(GCC_3.0)(64bit) libgcc_s.so.1(GCC
 Provides: libgcc_s.so.1(GCC_3.4)(64bit) libgcc_s.so.1(GCC_4.0.0)(64bit) libgcc_s.so.1(GCC_4.2.0)(64bit)
 
 Provides: libmnl.so.0()(64bit) libmnl.so.0(LIBMNL_1.0)(64bit) libmnl.so.0(LIBMNL_1.2)(64bit)
+Provides: libnftables.so.1()(64bit) libnftables.so.1(LIBNFTABLES_1)(64bit)
 Provides: libsystemd.so.0()(64bit) libsystemd.so.0(LIBSYSTEMD_209)(64bit)
 
 # rdma-core

@@ -5,8 +5,8 @@
 package=$1 glibc=$2
 
 # C libraries, whose names are the same on all of them. libstdc++ is not among them.
-shared='ld-linux-.*|lib(c|m|gcc_s|ibmad|ibumad|mnl|opensm|osmcomp|osmvendor|systemd)\.so\..*'
-packages='kmod|systemd|lib(c6|gcc-s1|ibmad5|ibumad3|mnl0|opensm9|osmcomp5|osmvendor5|systemd0)'
+shared='ld-linux-.*|lib(c|m|gcc_s|ibmad|ibumad|mnl|nftables|opensm|osmcomp|osmvendor|systemd)\.so\..*'
+packages='kmod|systemd|lib(c6|gcc-s1|ibmad5|ibumad3|mnl0|nftables1|opensm9|osmcomp5|osmvendor5|systemd0)'
 
 # check_glibc WHAT VERSIONS
 check_glibc() {

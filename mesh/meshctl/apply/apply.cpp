@@ -24,8 +24,8 @@ namespace {
 // The hosts named by --remove. One that fails must not keep the others from changing.
 class Departure {
  public:
-  // Locks and surveys them. Throws Refusal if one is reached over the mesh itself.
-  Departure(Workstation& here, std::vector<Host> hosts, Result& result)
+  // Locks and surveys them. Throws Refusal if one is reached over the mesh, or is using it.
+  Departure(Workstation& here, std::vector<Host> hosts, bool force, Result& result)
       : plan_{.hosts = std::move(hosts)},
         fleet_(plan_, {}, Purpose::Change, here),
         result_(result) {
@@ -42,10 +42,14 @@ class Departure {
       HostFacts facts = session.ask(request::Survey{.list_uses = true}).facts;
       // Its name may have passed to another machine since.
       if (facts.plan && facts.plan->mesh.hosts[facts.plan->self].name != name) return;
-      name_uses(result_, name, facts.uses);
       answers_[host].facts = std::move(facts);
     });
-    refuse_if_any(check_destroy(plan_, answers_));
+    std::vector<std::string> problems = check_destroy(plan_, answers_);
+    for (std::size_t host = 0; host < answers_.size(); ++host) {
+      const auto& facts = answers_[host].facts;
+      if (facts) weigh_uses(plan_.hosts[host].name, facts->uses, force, result_.warnings, problems);
+    }
+    refuse_if_any(std::move(problems));
     note_failures(failures);
   }
 
@@ -95,14 +99,15 @@ void carry_out(Workstation& here, const Plan& plan, ApplyOptions options, Result
   // From here on, a host that is left out is as if --limit had not named it.
   if (!result.warnings.empty()) options.scope.limit = fleet.names();
   result.is_partial = options.scope.local || !options.scope.limit.empty();
-  const HostAnswers answers =
-      fleet.lock_and_survey({.load_modules = true, .with_ethernet = has_ethernet(plan)});
+  const HostAnswers answers = fleet.lock_and_survey(
+      {.load_modules = true, .list_uses = true, .with_ethernet = has_ethernet(plan)});
   announce_hosts(here, plan, answers);
 
   const Decision decision = decide(plan, answers, options);
   std::ranges::copy(decision.warnings, std::back_inserter(result.warnings));
   result.unmanaged_settings = unmanaged_settings(plan, decision.wiring);
-  Departure departure{here, options.scope.local ? std::vector<Host>{} : decision.leaving, result};
+  Departure departure{here, options.scope.local ? std::vector<Host>{} : decision.leaving,
+                      options.force, result};
 
   const std::string topology_digest = digest(write_topology(plan));
   const auto commit = [&](std::size_t host, bool dry_run) {

@@ -80,17 +80,18 @@ bool stay_joined(Ipv4 from, Ipv4 to, const Plan& live, const Plan& next) {
   return reachable_from(live, entry_host(from, live), stays).contains(entry_host(to, live));
 }
 
-// The address of the mesh by which the connection would be lost.
-std::optional<Ipv4> address_cut(const std::vector<Ipv4>& ssh, const Plan& live, const Plan& next) {
+// Of those that a connection needs, the address of the mesh by which it would be lost.
+std::optional<Ipv4> address_cut(const std::vector<Ipv4>& needed, const Plan& live,
+                                const Plan& next) {
   const bool routes_go = next.routing == Routing::None && live.routing != Routing::None;
   std::vector<Ipv4> on_mesh;
-  for (const Ipv4 address : ssh) {
+  for (const Ipv4 address : needed) {
     const std::string owner = owner_name(address, live);
     if (owner.empty()) continue;
     if (routes_go || owner != owner_name(address, next)) return address;
     on_mesh.push_back(address);
   }
-  if (on_mesh.size() == 2 && !stay_joined(on_mesh[0], on_mesh[1], live, next)) return ssh.back();
+  if (on_mesh.size() == 2 && !stay_joined(on_mesh[0], on_mesh[1], live, next)) return needed.back();
   return std::nullopt;
 }
 
@@ -109,6 +110,33 @@ std::vector<std::string> ssh_paths_cut(const Plan& plan, const HostAnswers& answ
         plan.hosts[host].name, to_string(*cut)));
   }
   return problems;
+}
+
+// With the names that its hosts are about to get.
+Plan renamed(Plan live, const Plan& next, const HostAnswers& answers) {
+  std::map<std::string, std::string> names;
+  for (std::size_t host = 0; host < answers.size(); ++host) {
+    const auto& facts = answers[host].facts;
+    if (!facts || !facts->plan) continue;
+    names[facts->plan->mesh.hosts[facts->plan->self].name] = next.hosts[host].name;
+  }
+  for (Host& host : live.hosts) {
+    if (names.contains(host.name)) host.name = names.at(host.name);
+  }
+  return live;
+}
+
+// A pause is no loss, so only an address that goes counts.
+void check_uses(Transition& transition, const Plan& next, const HostAnswers& answers, bool force) {
+  for (std::size_t host = 0; host < answers.size(); ++host) {
+    const auto& facts = answers[host].facts;
+    if (!facts || !facts->plan || facts->uses.empty()) continue;
+    const Plan live = renamed(facts->plan->mesh, next, answers);
+    const auto goes = [&](Ipv4 address) { return address_cut({address}, live, next).has_value(); };
+    std::vector<Use> lost = facts->uses;
+    std::erase_if(lost, [&](const Use& use) { return std::ranges::none_of(use.addresses, goes); });
+    weigh_uses(next.hosts[host].name, lost, force, transition.warnings, transition.problems);
+  }
 }
 
 // The managed hosts of the next plan, by their new names and by those that they hold now.
@@ -210,7 +238,18 @@ Transition check_transition(const Plan& next, const std::vector<Wiring>& wiring,
       add_once(transition.problems, change + ", or pass --renumber");
     }
   }
+  // What follows from a mistake in the file would only hide that.
+  if (transition.problems.empty()) check_uses(transition, next, answers, options.force);
   return transition;
+}
+
+void weigh_uses(const std::string& host, const std::vector<Use>& uses, bool may_cut,
+                std::vector<std::string>& warnings, std::vector<std::string>& problems) {
+  for (const Use& use : uses) {
+    const std::string line = fmt::format("{}: {} over the mesh", host, use.what);
+    (may_cut ? warnings : problems)
+        .push_back(may_cut ? line : line + ", and this would cut that; end it, or pass --force");
+  }
 }
 
 std::vector<std::string> check_destroy(const Plan& plan, const HostAnswers& answers) {

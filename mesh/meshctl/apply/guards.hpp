@@ -19,6 +19,10 @@ struct Transition {
 Transition check_transition(const Plan& next, const std::vector<Wiring>& wiring,
                             const HostAnswers& answers, const ApplyOptions& options);
 
+// What a host would lose is a problem, or a warning if it `may_cut`.
+void weigh_uses(const std::string& host, const std::vector<Use>& uses, bool may_cut,
+                std::vector<std::string>& warnings, std::vector<std::string>& problems);
+
 // One for each host that is reached over the very mesh that is to be destroyed.
 std::vector<std::string> check_destroy(const Plan& plan, const HostAnswers& answers);
 

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <set>
+#include <utility>
 
 #include "mesh/health/wording.hpp"
 #include "mesh/meshctl/rerouting.hpp"
@@ -51,8 +52,8 @@ void announce_links(Workstation& here, const Plan& plan, const Judgement& status
 }
 
 // Only a master acts on it, and which end that is may not be settled: so ask both, until it is
-// done.
-void renumber(Fleet& fleet, const Plan& plan, const Judgement& status, Result& result) {
+// done. Returns whether there was anything to do.
+bool renumber(Fleet& fleet, const Plan& plan, const Judgement& status, Result& result) {
   std::set<std::size_t> hosts;
   for (std::size_t i = 0; i < plan.links.size(); ++i) {
     if (!status.links[i].has_old_numbers) continue;
@@ -67,6 +68,7 @@ void renumber(Fleet& fleet, const Plan& plan, const Judgement& status, Result& r
   fleet.require_each([&](std::size_t host, Session& session) {
     if (hosts.contains(host)) session.ask(request::Renumber{});
   });
+  return !hosts.empty();
 }
 
 // All hosts hold the new plan by now. Had a BIRD stopped sooner, the others would have sent traffic
@@ -97,8 +99,12 @@ class Watch {
       Shortfall missing = shortfall(plan_, expectations_, status, options_.renumber);
       if (clock_.now() >= deadline_) refuse_if_any(missing.required);
       const bool is_over = !try_traffic || missing.hoped.empty() || clock_.now() >= end_of_hope;
+      if (missing.required.empty() && std::exchange(has_renumbered_, false)) {
+        fleet_.require_each(
+            [](std::size_t, Session& session) { session.ask(request::ForgetArp{}); });
+      }
       if (missing.required.empty() && is_over) return std::move(missing.hoped);
-      if (options_.renumber) renumber(fleet_, plan_, status, result_);
+      if (options_.renumber) has_renumbered_ |= renumber(fleet_, plan_, status, result_);
       clock_.sleep(kPause);
     }
   }
@@ -119,6 +125,7 @@ class Watch {
   Clock& clock_ = fleet_.workstation().clock();
   Deadline deadline_ = clock_.now() + options_.timeout;
   std::set<std::size_t> announced_;
+  bool has_renumbered_ = false;
 };
 
 }  // namespace

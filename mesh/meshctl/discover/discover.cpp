@@ -218,6 +218,7 @@ Discovery discover(std::vector<AskedHost> hosts, std::optional<Plan> earlier) {
   identify(hosts, known);
   const Cabling cabling = match_cables(hosts, known);
   Plan plan = assemble(known, cabling.cables);
+  if (known.links.empty()) give_each_link_its_prefix(plan);
   if (!plan.links.empty()) {
     plan.routing = routing_was_chosen ? known.routing : automatic_routing(plan);
   }

@@ -140,7 +140,7 @@ strike_forwards_one_way() { filter forward "iifname $interface oifname $other_in
 strike_forwards_only_small() { filter forward 'meta length > 1500 drop'; }
 strike_tunnel_rule() {
 	printf '%s\n' 'route replace default dev leak0 table 52' 'route replace throw 192.0.2.0/24 table 52' \
-		'rule add priority 5270 lookup 52' | on "$host" ip -force -batch - || true
+		'rule add priority 5270 to 10.0.0.0/8 lookup 52' | on "$host" ip -force -batch - || true
 }
 strike_foreign_route() { on "$host" ip route replace "$(mesh_address "$far")" dev leak0 protocol 99; }
 strike_black_hole() { on "$host" ip route replace blackhole "$(mesh_address "$far")" protocol 99; }

@@ -119,12 +119,13 @@ ping_answered_since() {
 }
 
 # stream_start PORT FROM TO ADDRESS [KIB_PER_SECOND]: starts a TCP stream from one host to another.
+# With $sender_netns, the sender runs in that namespace of its host.
 stream_start() {
 	local log=/.rig/stream.$1 receiver
 	: >"$log"
 	spawn "$3" tcp-stream receive "$1" >>"$log" 2>&1
 	receiver=$!
-	spawn "$2" tcp-stream send "$4" "$1" "${@:5}" >>"$log" 2>&1
+	spawn "$2" ${sender_netns:+ip netns exec "$sender_netns"} tcp-stream send "$4" "$1" "${@:5}" >>"$log" 2>&1
 	echo "$! $receiver" >"$log.pid"
 	wait_for 60 test -s "$log" && has_line '^connected$' "$(<"$log")" || ! cat "$log"
 }

@@ -1,5 +1,5 @@
 # shellcheck shell=bash
-# For scenarios about a triangle whose hosts run other programs too. Includes traffic.sh.
+# For scenarios about a triangle, or a ring, whose hosts run other programs too. Includes traffic.sh.
 # shellcheck source=tests/lab/guest/traffic.sh
 . "$RIG/guest/traffic.sh"
 
@@ -21,25 +21,54 @@ detour_carries_tcp() {
 	mend_ring
 }
 
-# Each host is the middle once.
-detours_carry_tcp() { detour_carries_tcp A B && detour_carries_tcp B C && detour_carries_tcp C A; }
+# each_cable COMMAND: runs `COMMAND FROM TO` for each cable of the ring, in turn.
+each_cable() {
+	local hosts i
+	read -ra hosts <<<"$RIG_HOSTS"
+	for i in "${!hosts[@]}"; do "$1" "${hosts[i]}" "${hosts[(i + 1) % ${#hosts[@]}]}" || return; done
+}
 
-# The middle host sees this connection open, and then misses a part of it.
-second_detour_carries_tcp() {
-	await_calm
+detours_carry_tcp() { each_cable detour_carries_tcp; }
+all_go_direct() { each_cable goes_direct; }
+
+# detour_after_detour FROM TO [COMMAND]...: the hosts between see this connection open, and twice
+# miss a part of it. The command runs while they do.
+detour_after_detour() {
+	forget_flaps "$1 $2"
 	cable pull "$1:1"
-	wait_for 60 goes_round "$1" "$2"
-	stream_start 5002 "$1" "$2" "${2,}-ib" 4000
-	mend_ring
-	wait_for 60 goes_direct "$1" "$2"
-	sleep 4
-	cable pull "$1:1"
-	wait_for 60 goes_round "$1" "$2"
-	check "the stream from $1 to $2 is whole on its second detour" stream_stop 5002
+	require "traffic takes the detour" wait_for 60 goes_round "$1" "$2"
+	require "a stream opens on it" stream_start 5002 "$1" "$2" "${2,}-ib" 4000
+	for _ in 1 2; do
+		mend_ring
+		require "traffic returns" wait_for 60 goes_direct "$1" "$2"
+		"${@:3}"
+		sleep 2
+		cable pull "$1:1"
+		require "and takes the detour again" wait_for 60 goes_round "$1" "$2"
+	done
+	check "the stream from $1 to $2 is whole on its third detour" stream_stop 5002
 	mend_ring
 }
 
-all_go_direct() { goes_direct A B && goes_direct B C && goes_direct C A; }
+# add_container HOST: the namespace `box`, on the bridge docker0.
+add_container() {
+	on "$1" sh -ec 'ip netns add box; ip link add veth0 up master docker0 type veth peer name eth0 netns box
+		printf "%s\n" "link set eth0 up" "address add 172.17.0.2/16 dev eth0" "route add default via 172.17.0.1" |
+			ip -netns box -batch -'
+}
+
+# container_survives FROM TO: its very first connection outlives their cable, and that cable's return.
+container_survives() {
+	require "meshd sees the NAT" wait_for 5 prints 'snat to' on "$1" nft list table ip ibmesh
+	require "traffic is direct" wait_for 60 goes_direct "$1" "$2"
+	sender_netns=box require "a stream opens" stream_start 5003 "$1" "$2" "$(mesh_address "$2")" 200
+	cable pull "$1:1"
+	require "traffic takes the detour" wait_for 60 goes_round "$1" "$2"
+	sleep 1
+	mend_ring
+	require "and returns" wait_for 60 goes_direct "$1" "$2"
+	check "the container's stream is whole" stream_stop 5003
+}
 
 # loses_nothing COMMAND...: a ping on each cable loses nothing across the command.
 loses_nothing() {

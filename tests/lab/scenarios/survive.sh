@@ -293,25 +293,6 @@ case_blocked_detour() {
 	on C nft flush ruleset
 }
 
-case_container_behind_nat() {
-	on A sh -ec 'ip netns add box
-		printf "%s\n" "link add veth0 up type veth peer name eth0 netns box" \
-			"address add 172.17.0.1/16 dev veth0" | ip -batch -
-		printf "%s\n" "link set eth0 up" "address add 172.17.0.2/16 dev eth0" \
-			"route add default via 172.17.0.1" | ip -netns box -batch -
-		nft "table ip nat { chain out { type nat hook postrouting priority 100;
-			ip saddr 172.17.0.0/16 masquerade; }; }"
-		echo 1 >/proc/sys/net/ipv4/ip_forward'
-	local from_box=(on A ip netns exec box ping -c 1 -W 1 10.77.0.2)
-	check "the container reaches b" wait_for 20 "${from_box[@]}"
-	silence
-	wait_for 20 detoured
-	check "and does so by the detour" wait_for 20 "${from_box[@]}"
-	on A sh -ec 'ip netns delete box; nft flush ruleset; echo 0 >/proc/sys/net/ipv4/ip_forward'
-	check "the mesh forwards again once the host does not" \
-		wait_for 20 prints '^1$' on A cat "/proc/sys/net/ipv4/conf/$IB1/forwarding"
-}
-
 # All that a plan sets, quicker to take than a snapshot.
 settings() {
 	on A sh -c 'printf "%s\n" "address show" "route show table all" "rule show" | ip -4 -oneline -batch -

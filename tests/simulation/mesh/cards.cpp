@@ -66,6 +66,9 @@ class Cards : public Platform {
   std::vector<Ipv4> ssh_addresses() override { return {}; }
   bool try_lock() override { return has_lock_ = !std::exchange(machine_.is_locked, true); }
   void load_modules(bool /*with_ethernet*/) override {}
+  bool meshd_has_heartbeat() override { return !machine_.meshd.is_frozen(); }
+  std::vector<Misnaming> misnamed(const HostPlan& /*plan*/) override { return {}; }
+  std::vector<Use> uses(const HostPlan& /*plan*/) override { return {}; }
 
   std::vector<Port> ports(bool with_ethernet) override {
     std::vector<Port> all;

@@ -43,6 +43,8 @@ class Machine : Clock, Kernel {
   std::optional<Route> route_to(Ipv4 address) override;
   bool has_changed() override { return std::exchange(has_changed_, false); }
   void change(const NetworkChange& change, const Network& network) override;
+  std::optional<std::multiset<std::string>> observe_packet_rules() override { return {}; }
+  void replace_packet_rules(const std::vector<PacketRule>& /*rules*/) override {}
   bool probe_by_arp(int interface_index, Ipv4 neighbour) override;
   void forget_stale_arp(int /*interface_index*/, Ipv4 /*neighbour*/) override {}
   std::unique_ptr<CableSocket> open_cable_socket(int interface_index) override;

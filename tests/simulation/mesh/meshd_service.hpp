@@ -15,6 +15,7 @@ class MeshdService {
 
   bool is_running() const { return daemon_.has_value(); }
   bool is_ready() const { return daemon_ && daemon_->has_started(); }
+  bool is_frozen() const { return is_frozen_; }
   bool was_killed() const { return was_killed_; }
 
   void start();

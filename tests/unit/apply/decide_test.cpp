@@ -250,6 +250,22 @@ TEST(Changes, SshIsNotCut) {
   EXPECT_THAT(check_destroy(plan, bench.answers(plan, "ab")), IsEmpty());
 }
 
+TEST(Changes, TakeNoAddressThatIsInUseUnlessForced) {
+  Bench bench;
+  bench.run();
+  bench.host('c').uses = {{"/mnt is mounted", {*parse_ipv4("10.77.16.10")}},
+                          {"/srv is mounted", {*parse_ipv4("10.77.0.1")}}};
+  const char* const line = "links: [[a:1, b:2], [b:1, c:2]]";
+  EXPECT_THAT(refusals(bench, kTriangle), IsEmpty());
+  EXPECT_THAT(refusals(bench, line),
+              ElementsAre(AllOf(HasSubstr("c: /mnt is mounted"), HasSubstr("--force"))));
+  EXPECT_THAT(decision(bench, line, {.force = true}).warnings,
+              testing::Contains("c: /mnt is mounted over the mesh"));
+  EXPECT_THAT(
+      refusals(bench, std::string(kTriangle) + "host_network: 10.78.0.0/24", {.renumber = true}),
+      ElementsAre(HasSubstr("c: /srv is mounted")));
+}
+
 TEST(Destroy, StrandsOnlyHostsThatRun) {
   Bench bench;
   bench.run();

@@ -223,6 +223,17 @@ void Host::make(const NetworkChange& change) {
       change);
 }
 
+std::optional<std::multiset<std::string>> Host::observe_packet_rules() {
+  std::multiset<std::string> labels;
+  for (const PacketRule& rule : packet_rules) labels.insert(rule.label());
+  return labels;
+}
+
+void Host::replace_packet_rules(const std::vector<PacketRule>& rules) {
+  step();
+  packet_rules = rules;
+}
+
 std::unique_ptr<CableSocket> Host::open_cable_socket(int index) {
   return std::make_unique<Tap>(*this, index);
 }

@@ -59,6 +59,8 @@ class Host : public Clock, public Disk, public Kernel {
   std::optional<Route> route_to(Ipv4 address) override;  // By the main table alone.
   bool has_changed() override { return std::exchange(changed_, false); }
   void change(const NetworkChange& change, const Network& seen) override;
+  std::optional<std::multiset<std::string>> observe_packet_rules() override;
+  void replace_packet_rules(const std::vector<PacketRule>& rules) override;
   bool probe_by_arp(int, Ipv4) override { return resolves(); }
   void forget_stale_arp(int, Ipv4) override {}
   std::unique_ptr<CableSocket> open_cable_socket(int index) override;
@@ -67,6 +69,7 @@ class Host : public Clock, public Disk, public Kernel {
   const System system{*this, *this, *this, [this](const Command& words) { return run(words); }};
 
   Network network;
+  std::vector<PacketRule> packet_rules;
   std::map<std::string, std::string> files;
   std::map<std::string, std::string> links;
   std::uintmax_t room = 1 << 30;

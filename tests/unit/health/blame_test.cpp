@@ -49,8 +49,34 @@ TEST(Blame, FallsOnTheOneHostThatDrops) {
   }
 }
 
+TEST(Blame, FallsOnAHostThatLooksANameUpWrongly) {
+  const RoutedMesh mesh{"ab bc ca"};
+  HostAnswers answers = mesh.answers();
+  answers[0].facts->misnamed = {{"b-ib", *mesh.plan.hosts[1].address, parse_ipv4("10.99.0.2")}};
+  EXPECT_THAT(findings_of(mesh.plan, answers), is_one_finding(mesh.plan.hosts[0], "wrong-name"));
+  EXPECT_FALSE(judge(mesh.plan, answers).healthy);
+}
+
+TEST(Blame, ForGuestsPacketsFallsOnTheHostBetweenOnlyIfTheFarOneIsKnownToAdmitThem) {
+  const RoutedMesh mesh{"ab bc ca"};
+  for (const bool admits : {true, false}) {
+    HostAnswers answers = mesh.answers();
+    std::vector<Trial>& trials = *answers[0].facts->trials;
+    const Trial own{Trial::Path::Transit, 1, 3, 2044, {true, true, true}};
+    Trial through_b{own.path, 1, 3};
+    Trial direct{own.path, 3, 3, 2044, {admits, admits, admits}};
+    through_b.network = direct.network = parse_cidr("10.10.1.0/24");
+    trials.insert(trials.end(), {own, through_b, direct});
+    EXPECT_THAT(findings_of(mesh.plan, answers),
+                admits ? is_one_finding(mesh.plan.hosts[1], "transit-blocked")
+                       : is_one_finding(mesh.plan.hosts[0], "network-not-forwarded"));
+    EXPECT_EQ(judge(mesh.plan, answers).healthy, !admits);
+  }
+}
+
 TEST(Blame, FallsOnAHostWhoseDaemonIsStoppedThoughAllTrafficFlows) {
   for (const auto stop : {+[](HostFacts& host) { host.meshd.reset(); },
+                          +[](HostFacts& host) { host.meshd_is_stuck = true; },
                           +[](HostFacts& host) { host.bird_is_stopped = true; }}) {
     RoutedMesh mesh{kRingOfFive, Routing::Bird};
     mesh.avoided_hosts = {1};

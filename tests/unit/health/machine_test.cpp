@@ -340,7 +340,7 @@ TEST(Doctor, ReadsFirewallsOfBothKinds) {
   EXPECT_TRUE(parse_firewall({"\t\ttype filter hook forward priority filter; policy drop;"}, "")
                   .drops_forwarded);
   const auto stalls = [](const std::vector<std::string>& lines) {
-    return parse_firewall(lines, "").drops_out_of_window;
+    return parse_firewall(lines, "").drops_invalid;
   };
   EXPECT_TRUE(stalls({"-A PVEFW-FORWARD -m conntrack --ctstate INVALID -j DROP"}));
   EXPECT_TRUE(

@@ -155,7 +155,7 @@ const std::vector<MeshCase> kMeshCases{
        m.trial('a', Cable, 'b').reach.tcp = false;
        m.on('b').firewall.ufw = true;
      }},
-    {"^error b firewall-blocks: .*stops packets.*firewall-cmd --reload; .*tcp_be_liberal=1",
+    {"^error b firewall-blocks: .*stops packets.*firewall-cmd --reload`",
      [](Mesh& m) {
        m.trial('a', Route, 'b').reach = {};
        m.on('b').firewall.firewalld = true;

@@ -52,6 +52,9 @@ class OnePort : public Platform {
   std::vector<Port> ports(bool) override {
     return {{.guid = attachments(host_.plan).front().port.guid(), .medium = InfinibandFacts{}}};
   }
+  bool meshd_has_heartbeat() override { return true; }
+  std::vector<Misnaming> misnamed(const HostPlan&) override { return {}; }
+  std::vector<Use> uses(const HostPlan&) override { return {}; }
   Surroundings surroundings(bool) override { return {}; }
   std::unique_ptr<Listener> listen(const request::Listen&) override { return nullptr; }
 

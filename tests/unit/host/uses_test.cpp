@@ -8,37 +8,57 @@ namespace mesh {
 namespace {
 
 using testing::ElementsAre;
-using testing::FieldsAre;
 
-HostPlan triangle() {
-  return {.mesh = read_topology("links: [[a:1, b:2], [b:1, c:2], [c:1, a:2]]", "t.yaml")};
+std::vector<std::string> uses_in(const UseTables& tables) {
+  const HostPlan plan{
+      .mesh = read_topology(
+          "hosts: {a: {networks: [10.10.1.0/24]}, b: {networks: [10.10.2.0/24]}, c:}\n"
+          "links: [[a:1, b:2], [b:1, c:2], [c:1, a:2]]",
+          "t.yaml")};
+  std::vector<std::string> words;
+  std::ranges::transform(find_uses(plan, tables), std::back_inserter(words), &Use::what);
+  return words;
 }
 
 TEST(Uses, MountsAreKnownByAnAddressOfTheMesh) {
-  const auto uses = find_uses(triangle(), R"(/dev/sda1 / ext4 rw 0 0
+  EXPECT_THAT(
+      uses_in({.mounts = R"(/dev/sda1 / ext4 rw 0 0
 b-ib:/srv /mnt/nfs nfs4 rw,proto=tcp,clientaddr=10.77.0.1,addr=10.77.0.2 0 0
 b-rdma:/srv /mnt/rdma nfs rw,proto=rdma,addr=10.77.16.2 0 0
 10.77.0.2:6789,10.77.0.3:6789:/ /mnt/ceph ceph rw,name=admin 0 0
 nas:/srv /mnt/10.77.0.2 nfs4 rw,addr=10.77.0.200 0 0
-)",
-                              "");
-  EXPECT_THAT(uses.mounts,
-              ElementsAre(FieldsAre("/mnt/nfs", "b-ib:/srv"), FieldsAre("/mnt/rdma", "b-rdma:/srv"),
-                          FieldsAre("/mnt/ceph", testing::_)));
+own:/srv /mnt/own nfs4 rw,addr=10.10.1.5 0 0
+far:/srv /mnt/far nfs4 rw,addr=10.10.2.5 0 0
+)"}),
+      ElementsAre("/mnt/nfs is mounted from b-ib:/srv", "/mnt/rdma is mounted from b-rdma:/srv",
+                  testing::StartsWith("/mnt/ceph"), "/mnt/far is mounted from far:/srv"));
 }
 
-TEST(Uses, ConnectionsAreCountedByPeerAndServersPort) {
-  const auto uses = find_uses(triangle(), "", R"(  sl  local_address rem_address   st tx_queue
+TEST(Uses, SoAreBlockDevicesWhoseSettingsAreNotShown) {
+  EXPECT_THAT(
+      uses_in({.devices = {{"0", "10.77.0.2:6789,10.77.0.3:6789 name=admin,secret=x rbd i -"},
+                           {"connection1:0", "10.77.0.3"},
+                           {"nvme0", "0000:01:00.0"},
+                           {"nvme1", "traddr=10.77.16.2,trsvcid=4420"}}}),
+      ElementsAre("0 is attached", "connection1:0 is attached", "nvme1 is attached"));
+}
+
+TEST(Uses, ConnectionsAreCountedByTheirEndsAndServersPort) {
+  EXPECT_THAT(
+      uses_in({.sockets = R"(  sl  local_address rem_address   st tx_queue
    0: 00000000:0016 00000000:0000 0A 00000000:00000000
    1: 01004D0A:0016 03004D0A:D431 01 00000000:00000000
    2: 01004D0A:02F0 02004D0A:0801 01 00000000:00000000
    3: 01004D0A:02F1 02004D0A:0801 06 00000000:00000000
    4: 0B0200C0:0016 010200C0:D431 01 00000000:00000000
-   5: 01004D0A:D000 01004D0A:1A85 01 00000000:00000000
-   0: 0000000000000000FFFF000001104D0A:D000 0000000000000000FFFF000002104D0A:0801 01 0:0
+   5: 01004D0A:0016 010200C0:D431 01 00000000:00000000
+   0: 0000000000000000FFFF000001004D0A:D000 0000000000000000FFFF000002004D0A:0801 01 0:0
    1: 000080FE000000000000000001004D0A:D000 000080FE000000000000000002004D0A:0801 01 0:0
-)");
-  EXPECT_THAT(uses.connections, ElementsAre(FieldsAre("b", 2049, 2), FieldsAre("c", 22, 1)));
+)",
+               .rdma_ids = {{*parse_ipv4("10.77.16.1"), *parse_ipv4("10.77.16.2")}}}),
+      ElementsAre("it has 1 RDMA connection with b", "it has 2 TCP connections with b on port 2049",
+                  "it has 1 TCP connection with c on port 22",
+                  "it has 1 TCP connection with 192.0.2.1 on port 22"));
 }
 
 }  // namespace

@@ -128,12 +128,14 @@ const Route* Machine::look_up_in(std::uint32_t table, Ipv4 address) const {
 
 const Route* Machine::look_up(Ipv4 address, int incoming, std::optional<Ipv4> source) const {
   const Interface* const entry = network.interface(incoming);
-  for (const RoutingRule& rule : network.rules) {
+  for (std::uint32_t first = 0; const RoutingRule& rule : network.rules) {
+    if (rule.priority < first || rule.has_other_terms) continue;
     if (!rule.incoming.empty() && rule.incoming != (entry ? entry->name : "lo")) continue;
     if ((rule.from && !(source && rule.from->contains(*source))) ||
         (rule.to && !rule.to->contains(address))) {
       continue;
     }
+    first = rule.jumps_to;
     const Route* const route = look_up_in(rule.table, address);
     if (route != nullptr && route->type != RTN_THROW) return route;
   }

@@ -1,7 +1,11 @@
-// What other programs on the host read from the mesh's routes, its dummy and its units.
+// What other programs on the host read from the mesh's routes, its dummy and its units, and how
+// the mesh keeps clear of their rules.
 #include <gmock/gmock.h>
 
+#include "mesh/base/paths.hpp"
+#include "mesh/meshd/daemon.hpp"
 #include "mesh/os/files.hpp"
+#include "mesh/protocol/plan_file.hpp"
 #include "tests/unit/network/model.hpp"
 
 namespace mesh::model {
@@ -11,6 +15,7 @@ using testing::Contains;
 using testing::ContainsRegex;
 using testing::ElementsAre;
 using testing::Field;
+using testing::HasSubstr;
 using testing::IsEmpty;
 using testing::Not;
 
@@ -105,6 +110,89 @@ TEST(DummyMtu, IsLeftAloneOnADummyThatSomeoneElseMade) {
   EXPECT_EQ(host.network.dummy()->mtu, 1400);
   host.tear_down();
   EXPECT_EQ(host.network, before);
+}
+
+constexpr std::uint32_t kVpnTable = 52;
+constexpr int kTunnel = 900;
+
+// With a default route into a tunnel, for those rules.
+void start_vpn(Machine& host, std::vector<RoutingRule> rules) {
+  Network& network = host.network;
+  network.routes.push_back(
+      {.table = kVpnTable, .destination = {Ipv4{}, 0}, .protocol = 3, .interface_index = kTunnel});
+  rules.push_back({32766, RT_TABLE_MAIN});
+  std::ranges::copy(rules, std::back_inserter(network.rules));
+  std::ranges::sort(network.routes);
+  std::ranges::sort(network.rules);
+}
+
+TEST(Vpn, AtAnyPriorityTakesAllButTheMeshsPackets) {
+  const HostPlan plan = with_networks(kMixedTriangle);
+  for (const std::uint32_t priority : {220U, 5270U, 7699U, 7703U, 9000U, 32765U}) {
+    Machine host(plan);
+    host.follow(plan);
+    const Network alone = host.network;
+    const auto table_for = [&](const char* address, int incoming = 0) {
+      return host.look_up(*parse_ipv4(address), incoming)->table;
+    };
+    start_vpn(host, {{priority, kVpnTable}});
+    host.follow(plan);
+    SCOPED_TRACE(priority);
+    EXPECT_EQ(table_for("10.77.0.2"), RT_TABLE_MAIN);
+    EXPECT_EQ(table_for("10.10.3.7"), RT_TABLE_MAIN);
+    EXPECT_EQ(table_for("10.77.0.3", 101), transit_table(2));
+    EXPECT_EQ(table_for("192.0.2.1", 101), transit_table(2));
+    EXPECT_EQ(table_for("192.0.2.1"), kVpnTable);
+    EXPECT_THAT(host.follow(plan), IsEmpty());
+
+    std::erase_if(host.network.rules, [](const RoutingRule& rule) { return !is_ours(rule); });
+    host.follow(plan);
+    EXPECT_EQ(host.network.rules, alone.rules);
+  }
+}
+
+TEST(Vpn, IsJumpedOverButNoRuleThatPicksItsPackets) {
+  Machine host(kMixedTriangle);
+  const Ipv4 tenant = *parse_ipv4("192.168.9.9");
+  start_vpn(host, {{5270, 53}, {6000, kVpnTable, "", Cidr{tenant}}});
+  host.follow(kMixedTriangle);
+  EXPECT_EQ(host.look_up(*parse_ipv4("10.77.0.2"), 0, tenant)->table, kVpnTable);
+}
+
+TEST(Vpn, KeepsANeighboursOtherPacketsOnAHostThatForwardsOfItsOwnAccord) {
+  Machine host(kMixedTriangle);
+  host.network.forwards = true;
+  start_vpn(host, {{5270, kVpnTable}});
+  host.follow(kMixedTriangle);
+  EXPECT_EQ(host.look_up(*parse_ipv4("192.0.2.1"), 101)->table, kVpnTable);
+}
+
+TEST(PacketRules, AskAboutConnectionsOnlyWhereTheHostTracksThemAndComeBackAfterAFlush) {
+  const HostPlan plan = storable(kMixedTriangle);
+  Machine host(plan);
+  host.files[paths::kPlan] = encode_host_plan(plan);
+  Daemon daemon{host.system};
+  daemon.load_plan();
+  const auto rules_soon = [&] {
+    for (int round = 0; round < 110; ++round, host.sleep(kProbeInterval)) daemon.work();
+    std::vector<std::string> texts;
+    std::ranges::transform(host.packet_rules, std::back_inserter(texts), &PacketRule::text);
+    return texts;
+  };
+  const auto tunnels = HasSubstr("wireguard");
+  host.files["/proc/sys/net/netfilter/nf_conntrack_tcp_loose"] = "1\n";
+  host.files["/proc/sys/net/netfilter/nf_conntrack_count"] = "0\n";
+  EXPECT_THAT(rules_soon(), ElementsAre(tunnels));
+  host.files["/proc/sys/net/netfilter/nf_conntrack_count"] = "7\n";
+  EXPECT_THAT(rules_soon(), ElementsAre(tunnels, HasSubstr("notrack")));
+  host.files["/proc/sys/net/netfilter/nf_conntrack_tcp_loose"] = "0\n";
+  host.files["/proc/sys/net/ipv4/ip_forward"] = "1\n";
+  const auto rules = rules_soon();
+  EXPECT_THAT(rules, ElementsAre(tunnels, HasSubstr("snat to 10.77.0.1"), HasSubstr("add @")));
+  host.packet_rules.clear();
+  EXPECT_EQ(rules_soon(), rules);
+  host.tear_down();
+  EXPECT_THAT(host.packet_rules, IsEmpty());
 }
 
 TEST(Units, ThatUseTheDriversAreOrderedAfterOpenibd) {

@@ -47,7 +47,7 @@ TEST(Discover, PrintsAFileThatApplyTakes) {
   Bench bench;
   const Discovery found = discover_on(bench, {"A", "b", "c", "a"});
   const Plan plan = plan_of(found.file);
-  EXPECT_EQ(plan, plan_of("links: [[a:1, b:2], [a:2, c:1], [b:1, c:2]]"));
+  EXPECT_EQ(plan, plan_of("subnet_prefix: per-link\nlinks: [[a:1, b:2], [a:2, c:1], [b:1, c:2]]"));
   EXPECT_THAT(decide(plan, bench.answers(plan), {}).warnings, IsEmpty());
   EXPECT_THAT(found.warnings, IsEmpty());
   EXPECT_THAT(found.file, HasSubstr("  # a:1 (mlx4_0/1, ib0, 0x0000000000006101)"));
@@ -102,7 +102,8 @@ TEST(Discover, NotesEveryPortThatIsLeftOutAndKeepsItsTextAComment) {
   bench.port("e:1").state = PortState::Active;
   bench.port("e:2").medium = EthernetMode{};
   const Discovery found = discover_on(bench, {"a", "b", "c", "d", "e"});
-  EXPECT_EQ(plan_of(found.file), plan_of("links: [[a:1, b:1], [b:2, c:1]]"));
+  EXPECT_EQ(plan_of(found.file),
+            plan_of("subnet_prefix: per-link\nlinks: [[a:1, b:1], [b:2, c:1]]"));
   for (const char* note : {"6102) is free", R"(not listed: "x"];\x0a\x1b[2J)",
                            "its own host, at d:2", "a switch: \"SX6036\"", "is in Ethernet mode"}) {
     EXPECT_THAT(found.file, HasSubstr(note));

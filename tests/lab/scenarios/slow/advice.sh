@@ -79,7 +79,7 @@ case_a_tunnel() {
 	on B ip -batch - <<-END
 		route add default dev leak0 table 52
 		route add throw 192.0.2.0/24 table 52
-		rule add priority 5270 lookup 52
+		rule add priority 5270 to 10.0.0.0/8 lookup 52
 	END
 	cure B 'traffic out of leak0'
 	on B sh -ec 'ip rule delete priority 5270; ip link delete leak0'
@@ -123,7 +123,7 @@ case_a_typo_in_the_hosts_copy() {
 }
 
 case_a_report_that_cannot_be_read() {
-	on B sh -ec 'pkill -STOP -x meshd; echo "{" >/run/ibmesh/report.json'
+	on B sh -ec 'systemctl stop meshd; mkdir /run/ibmesh; echo "{" >/run/ibmesh/report.json'
 	check "status fails" exits 1 on A meshctl status
 	follow B "cannot read meshd's report"
 }

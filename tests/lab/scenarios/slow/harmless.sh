@@ -33,8 +33,8 @@ case_mount() {
 	serve_nfs B
 	require "A mounts from B" on A mount -t nfs4 b-ib:/ /mnt
 	check "a dry run succeeds" on C meshctl destroy --dry-run
-	mentions "and names all" '^warning: a: /mnt is mounted' '^warning: b: .* with a, on port 2049' '^c: would stop'
-	check "a terminal is refused" exits 1 on C script --quiet --return --command 'meshctl destroy' /dev/null
+	mentions "and names all" '^warning: a: /mnt is mounted' '^warning: b: .* with a on port 2049' '^c: would stop'
+	check "a real one is refused" exits 1 on C meshctl destroy
 	mentions "for the mount" 'error: a: .*--force'
 	check "which still works" on A test -d /mnt/from-b
 	on A umount /mnt

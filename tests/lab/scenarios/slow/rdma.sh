@@ -56,8 +56,6 @@ case_a_prefix_for_each_link() {
 	ring "$triangle" 'subnet_prefix: per-link'
 	require "apply succeeds" meshctl apply --renumber "$triangle"
 	check "the prefix is in use" prints '^fec0:0000:0000:0002' on B cat "/sys/class/infiniband/$(hca B)/ports/1/gids/0"
-	# As the manual says. A neighbour's IPoIB address holds its prefix.
-	each "$RIG_HOSTS" on ip neighbour flush all
 	on_each_cable
 }
 

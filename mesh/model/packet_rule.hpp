@@ -1,0 +1,30 @@
+// A rule in ibmesh's own nftables table.
+#pragma once
+
+#include <string>
+
+#include "mesh/base/text.hpp"
+
+namespace mesh {
+
+inline constexpr const char* kPacketTable = "ibmesh";
+// Rules may add senders' addresses to it, which then stay for a day.
+inline constexpr const char* kMasqueradedSet = "masqueraded";
+
+enum class Chain {
+  Tracked,      // On the way in, just after connection tracking.
+  Translating,  // On the way out, just ahead of the host's own source NAT.
+  Leaving,      // Just after that.
+};
+
+struct PacketRule {
+  Chain chain = Chain::Leaving;
+  std::string text;  // In the language of nft. It holds no text of anyone else's.
+
+  // The kernel keeps this as its comment, and gives the text back in other words.
+  std::string label() const { return digest(text); }
+
+  bool operator==(const PacketRule&) const = default;
+};
+
+}  // namespace mesh
