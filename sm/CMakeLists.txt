@@ -11,5 +11,5 @@ add_subdirectory(core)
 add_subdirectory(os)
 add_subdirectory(daemon)
 
-compile_as(hot_code sm_wire sm_mad sm_core sm_os sm_daemon mesh-sm)
+compile_as(hot_code sm_wire sm_mad sm_core sm_os sm_watchdog sm_daemon mesh-sm)
 compile_as(cold_code sm_log)

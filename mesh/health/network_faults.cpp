@@ -30,7 +30,8 @@ void check_network_trial(Inquiry& inquiry, std::size_t host, const Trial& trial)
   const std::string network = to_string(*trial.network);
   const std::size_t middle = plan.links[*link].across_from(host);
   if (!any_works([&](const Trial& other) { return other.network == trial.network; })) {
-    inquiry.report(NetworkUnanswered, {.host = host, .peer = to}, with<"network">(network));
+    inquiry.report(NetworkUnanswered, {.host = host, .peer = to}, with<"network">(network),
+                   with<"fix">(firewall_advice(inquiry, *to, how_to_admit)));
   } else if (middle != to) {
     inquiry.report(TransitBlocked, {middle}, with<"traffic">("the packets of " + network),
                    with<"fix">(firewall_advice(inquiry, middle, how_to_forward)));

@@ -77,7 +77,7 @@ reply::Facts Agent::serve(const request::Survey& request) {
                         ? try_and_survey_host(system_, *platform_, request.with_ethernet)
                         : survey_host(system_, *platform_, request.with_ethernet);
   if (listener_) listener_->tell(facts.ports);
-  if (request.list_uses && facts.plan) facts.uses = platform_->uses(*facts.plan);
+  if (request.list_uses) facts.uses = survey_uses(system_, *platform_, facts.plan);
   return {std::move(facts)};
 }
 

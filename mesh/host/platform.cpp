@@ -13,7 +13,6 @@
 #include "mesh/base/text.hpp"
 #include "mesh/host/name_check.hpp"
 #include "mesh/host/surroundings.hpp"
-#include "mesh/host/uses.hpp"
 #include "mesh/media/ethernet/duties.hpp"
 #include "mesh/media/ethernet/ports.hpp"
 #include "mesh/media/ethernet/roll_call.hpp"
@@ -23,7 +22,7 @@
 #include "mesh/media/ports.hpp"
 #include "mesh/media/resolve.hpp"
 #include "mesh/network/stored_state.hpp"
-#include "mesh/os/watchdog.hpp"
+#include "mesh/os/heartbeat.hpp"
 #include "sm/os/descriptor.hpp"
 
 namespace mesh {
@@ -99,9 +98,7 @@ class LinuxPlatform : public Platform {
 
   bool meshd_has_heartbeat() override { return mesh::meshd_has_heartbeat(); }
   std::vector<Misnaming> misnamed(const HostPlan& plan) override { return look_up_names(plan); }
-  std::vector<Use> uses(const HostPlan& plan) override {
-    return find_uses(plan, read_use_tables());
-  }
+  UseTables use_tables() override { return read_use_tables(); }
 
   Surroundings surroundings(bool with_ethernet) override {
     Surroundings found = read_surroundings();

@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "mesh/host/uses.hpp"
 #include "mesh/model/facts.hpp"
 #include "mesh/model/surroundings.hpp"
 #include "mesh/protocol/messages.hpp"
@@ -37,7 +38,7 @@ struct Platform {
 
   virtual bool meshd_has_heartbeat() = 0;
   virtual std::vector<Misnaming> misnamed(const HostPlan& plan) = 0;
-  virtual std::vector<Use> uses(const HostPlan& plan) = 0;
+  virtual UseTables use_tables() = 0;
   virtual Surroundings surroundings(bool with_ethernet) = 0;
   virtual std::unique_ptr<Listener> listen(const request::Listen& request) = 0;
 };

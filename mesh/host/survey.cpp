@@ -8,6 +8,7 @@
 #include "mesh/host/damage.hpp"
 #include "mesh/host/trials.hpp"
 #include "mesh/protocol/report.hpp"
+#include "mesh/routing/routes.hpp"
 
 namespace mesh {
 namespace {
@@ -95,6 +96,17 @@ HostFacts try_and_survey_host(const System& system, Platform& platform, bool wit
     facts.misnamed = platform.misnamed(*facts.plan);
   }
   return facts;
+}
+
+std::vector<Use> survey_uses(const System& system, Platform& platform,
+                             const std::optional<HostPlan>& plan) {
+  if (plan) return find_uses(mesh_networks(*plan), plan->mesh, platform.use_tables());
+  std::set<Cidr> networks;
+  const Network network = system.kernel.observe(WhichRoutes::Meshd);
+  for (const Route& route : network.routes) {
+    if (route.table == RT_TABLE_MAIN) networks.insert(route.destination);
+  }
+  return find_uses(networks, {}, platform.use_tables());
 }
 
 std::optional<MeshdReport> read_meshd_report(Disk& disk) {

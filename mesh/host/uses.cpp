@@ -26,7 +26,7 @@ std::optional<Ipv4> socket_address(std::string_view hex) {
 
 class UseFinder {
  public:
-  explicit UseFinder(const HostPlan& plan) : plan_(plan) {}
+  UseFinder(const std::set<Cidr>& networks, const Plan& plan) : networks_(networks), plan_(plan) {}
 
   std::vector<Use> find(const UseTables& tables) && {
     // NFS, CIFS and CephFS all show their servers' addresses, in the source or the options.
@@ -41,20 +41,17 @@ class UseFinder {
     for (const auto& [own, peer] : tables.rdma_ids) count("RDMA", own, peer, "");
     for (const auto& [key, number] : connections_) {
       const auto& [kind, own, peer, port] = key;
-      const auto host = owner_of(peer, plan_.mesh);
+      const auto host = owner_of(peer, plan_);
       uses_.push_back({fmt::format("it has {} with {}{}", count_of(number, kind + " connection"),
-                                   host ? plan_.mesh.hosts[*host].name : to_string(peer), port),
+                                   host ? plan_.hosts[*host].name : to_string(peer), port),
                        {own, peer}});
     }
     return std::move(uses_);
   }
 
  private:
-  // The host's own guests are reached without it.
   bool is_on_mesh(Ipv4 address) const {
-    const auto holds_it = [&](Cidr network) { return network.contains(address); };
-    return owner_of(address, plan_.mesh) &&
-           std::ranges::none_of(plan_.mesh.hosts[plan_.self].networks, holds_it);
+    return std::ranges::any_of(networks_, [&](Cidr network) { return network.contains(address); });
   }
 
   void add_if_named(std::string what, std::string_view text) {
@@ -92,7 +89,8 @@ class UseFinder {
     }
   }
 
-  const HostPlan& plan_;
+  const std::set<Cidr>& networks_;
+  const Plan& plan_;
   std::vector<Use> uses_;
   std::map<std::tuple<std::string, Ipv4, Ipv4, std::string>, int> connections_;
 };
@@ -152,8 +150,9 @@ std::vector<std::pair<Ipv4, Ipv4>> read_rdma_ids() {
 
 }  // namespace
 
-std::vector<Use> find_uses(const HostPlan& plan, const UseTables& tables) {
-  return UseFinder{plan}.find(tables);
+std::vector<Use> find_uses(const std::set<Cidr>& networks, const Plan& plan,
+                           const UseTables& tables) {
+  return UseFinder{networks, plan}.find(tables);
 }
 
 UseTables read_use_tables() {

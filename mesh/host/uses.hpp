@@ -2,6 +2,7 @@
 #pragma once
 
 #include <map>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -17,7 +18,9 @@ struct UseTables {
   std::vector<std::pair<Ipv4, Ipv4>> rdma_ids;  // Each connection's own address, and its peer's.
 };
 
-std::vector<Use> find_uses(const HostPlan& plan, const UseTables& tables);
+// Of those networks. The plan only names the peers, and may be empty.
+std::vector<Use> find_uses(const std::set<Cidr>& networks, const Plan& plan,
+                           const UseTables& tables);
 
 UseTables read_use_tables();
 

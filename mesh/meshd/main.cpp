@@ -8,8 +8,9 @@
 #include "mesh/base/log.hpp"
 #include "mesh/base/paths.hpp"
 #include "mesh/meshd/daemon.hpp"
+#include "mesh/os/heartbeat.hpp"
 #include "mesh/os/journal.hpp"
-#include "mesh/os/watchdog.hpp"
+#include "sm/os/watchdog.hpp"
 
 namespace {
 
@@ -33,13 +34,15 @@ void serve() {
   mesh::Alarms alarms{signals};
   mesh::Daemon daemon{mesh::this_system(), mesh::write_mark};
   daemon.load_plan();
-  mesh::Watchdog watchdog;
+  sm::Watchdog watchdog;
+  mesh::Heartbeat heartbeat;
   for (bool is_ready = false;;) {
     const mesh::Deadline next_work = daemon.work();
     if (daemon.has_left()) return;
     if (!is_ready && daemon.has_started()) sd_notify(0, "READY=1");
     is_ready = daemon.has_started();
     watchdog.feed();
+    heartbeat.beat();
     const mesh::Alarm alarm = alarms.wait(next_work);
     daemon.hear(alarm);
     if (alarm.signal == SIGHUP) daemon.load_plan();

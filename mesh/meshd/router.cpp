@@ -1,5 +1,7 @@
 #include "mesh/meshd/router.hpp"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 #include <utility>
 
@@ -15,6 +17,27 @@ using namespace std::chrono_literals;
 constexpr auto kLongestListening = 1s;
 constexpr int kMostHellosAtOnce = 8;
 constexpr std::uint64_t kHighestVersion = std::uint64_t{1} << 63U;  // That can be outnumbered.
+
+// For the log: all that would move traffic.
+std::string troubles_in(const HostState& state) {
+  std::string text;
+  const auto add = [&](bool holds, std::string_view words, const EndState* end = nullptr) {
+    if (!holds) return;
+    text += end != nullptr ? fmt::format(" link {} {};", end->link_id, words)
+                           : fmt::format(" {};", words);
+  };
+  add(state.is_leaving, "it is leaving");
+  add(state.is_drained, "it is drained");
+  for (const EndState& end : state.ends) {
+    add(end.liveness == Liveness::Settling, "is settling", &end);
+    add(end.liveness > Liveness::Settling, "has failed", &end);
+    add(end.loss_percent > 0 || end.loses_large, "is sick", &end);
+    add(end.is_held || end.is_drained, "is held or drained", &end);
+    add(!end.has_adjacency, "leads to no meshd that answers", &end);
+    add(!end.neighbour_forwards, "leads to a host that does not forward", &end);
+  }
+  return text.empty() ? " all is well" : text;
+}
 
 }  // namespace
 
@@ -136,7 +159,7 @@ void Router::learn(HostState state, const Port* source) {
   for (Port& port : ports_) {
     if (&port != source && port.neighbour) port.adjacency.queue(state.host);
   }
-  log_debug("holding state {} of {}", state.version, to_string(state.host));
+  log_debug("holding state {} of {}:{}", state.version, to_string(state.host), troubles_in(state));
   state_[state.host] = std::move(state);
 }
 

@@ -8,7 +8,7 @@
 namespace mesh {
 
 inline constexpr const char* kPacketTable = "ibmesh";
-// Rules may add senders' addresses to it, which then stay for a day.
+// Rules may add a sender's and a receiver's address to it, which then stay for a day.
 inline constexpr const char* kMasqueradedSet = "masqueraded";
 
 enum class Chain {

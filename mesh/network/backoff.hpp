@@ -25,6 +25,7 @@ class Backoff {
 
   // After a change of plan or of a cable's health, routine and failed repairs start afresh.
   void forgive();
+  void forget(const std::string& repair) { histories_.erase(repair); }
 
  private:
   struct History {

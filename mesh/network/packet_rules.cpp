@@ -30,8 +30,9 @@ PacketRule untrack_returning(const std::string& mesh, const std::vector<Ipv4>& o
 }
 
 // Masquerading takes the cable's address, and Linux ends the connection when it leaves that cable.
-// Only the outcome shows whether the host masquerades a sender, and any other must keep its own
-// address. So the first packet that shows it is dropped, for TCP to send again.
+// Only the outcome shows whether the host masquerades a sender towards a receiver, and any other
+// packet must keep its address. So the first packet that shows it is dropped, for TCP to send
+// again.
 std::vector<PacketRule> masquerade_as_host(const HostPlan& plan, const std::vector<Ipv4>& own) {
   std::vector<Cidr> others;
   for (const Host& host : plan.mesh.hosts) {
@@ -40,12 +41,13 @@ std::vector<PacketRule> masquerade_as_host(const HostPlan& plan, const std::vect
   }
   if (others.empty()) return {};
   const std::vector on_cables(own.begin() + 1, own.end());
-  return {{Chain::Translating, fmt::format("ip saddr @{} ip daddr {} snat to {}", kMasqueradedSet,
-                                           set_of(others), to_string(own.front()))},
+  return {{Chain::Translating, fmt::format("ip saddr . ip daddr @{} snat to {}", kMasqueradedSet,
+                                           to_string(own.front()))},
           {Chain::Leaving,
            fmt::format("ct state new ip saddr {0} ip daddr {1} ct status & (snat | dnat) == snat "
-                       "ct original ip saddr != {0} ct original ip saddr != @{2} "
-                       "add @{2} {{ ct original ip saddr }} tcp flags syn drop",
+                       "ct original ip saddr != {0} ct original ip saddr != {1} "
+                       "ct original ip saddr . ip daddr != @{2} "
+                       "add @{2} {{ ct original ip saddr . ip daddr }} tcp flags syn drop",
                        set_of(on_cables), set_of(others), kMasqueradedSet)}};
 }
 

@@ -28,6 +28,13 @@ std::optional<std::pair<int, int>> datagram_raise(const NetworkChange& change,
   return std::pair{interface.index, interface.mtu};
 }
 
+bool is_of_jump(const NetworkChange& change) {
+  const auto* const added = std::get_if<change::Add<RoutingRule>>(&change);
+  const auto* const removed = std::get_if<change::Remove<RoutingRule>>(&change);
+  return (added != nullptr && added->entry.jumps_to != 0) ||
+         (removed != nullptr && removed->entry.jumps_to != 0);
+}
+
 }  // namespace
 
 Ledger read_ledger(Disk& disk) {
@@ -98,6 +105,8 @@ bool Reconciler::make_changes(const std::vector<NetworkChange>& changes, const N
     const bool of_route = is_of_route(change);
     tried[what] = attempt(what, of_route, [&] { system_.kernel.change(change, network); });
     if (!tried[what]) continue;
+    // A VPN may come and go at any pace, and the host is cut off while it lacks these.
+    if (is_of_jump(change)) backoff_.forget(what);
     progress = true;
     repairs.routes_changed += of_route ? 1 : 0;
     if (!of_route) repairs.made.push_back(what);

@@ -39,6 +39,12 @@ ArpEntry entry_of(int interface_index, Ipv4 address) {
   return request(RTM_GETNEIGH, 0, interface_index, address).ask<ndmsg>(read_entry).at(0);
 }
 
+void forget_entry(int interface_index, Ipv4 address) try {
+  request(RTM_DELNEIGH, 0, interface_index, address).send();
+} catch (const std::system_error& failure) {
+  if (failure.code() != std::errc::no_such_file_or_directory) throw;
+}
+
 // But for those that have that hardware address.
 void forget_entries(int interface_index, const std::vector<std::byte>& fresh) {
   const auto entries = NetlinkRequest(RTM_GETNEIGH, NLM_F_DUMP, ndmsg{.ndm_family = AF_INET})
@@ -47,7 +53,7 @@ void forget_entries(int interface_index, const std::vector<std::byte>& fresh) {
   for (const ArpEntry& entry : entries) {
     if (entry.interface_index == interface_index && (entry.state & (kAtRest | NUD_PROBE)) != 0 &&
         entry.hardware_address != fresh) {
-      request(RTM_DELNEIGH, 0, interface_index, *entry.address).send();
+      forget_entry(interface_index, *entry.address);
     }
   }
 }

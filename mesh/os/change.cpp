@@ -133,7 +133,8 @@ void make_change(const NetworkChange& change, const Network& network) {
           },
           // systemd-networkd deletes others' rules, unless they claim to be the kernel's.
           [](const Add<RoutingRule>& c) {
-            rule_request(RTM_NEWRULE, kCreate, c.entry)
+            // It would take a jump for the one that it replaces, as it does not compare targets.
+            rule_request(RTM_NEWRULE, c.entry.jumps_to != 0 ? NLM_F_CREATE : kCreate, c.entry)
                 .put_byte(FRA_PROTOCOL, RTPROT_KERNEL)
                 .send();
           },

@@ -5,6 +5,7 @@
 #include <linux/rtnetlink.h>
 
 #include <algorithm>
+#include <map>
 
 #include "mesh/base/error.hpp"
 
@@ -143,9 +144,10 @@ void NetlinkRequest::close_nest(nlattr* nest) { mnl_attr_nest_end(message(), nes
 
 bool NetlinkRequest::exchange(Reader read, bool last_try) {
   // Kept between requests, but only after a whole exchange, so that no stale reply is ever read.
-  thread_local NetlinkSocket idle(nullptr, mnl_socket_close);
-  const bool is_kept = bus_ == NETLINK_ROUTE;
-  NetlinkSocket socket = is_kept && idle ? std::move(idle) : open_netlink(0, 0, bus_);
+  // To close one of netfilter's also waits for any other program's change to the packet rules.
+  thread_local std::map<int, NetlinkSocket> idle;
+  auto kept = idle.extract(bus_);
+  NetlinkSocket socket = kept ? std::move(kept.mapped()) : open_netlink(0, 0, bus_);
   if (mnl_socket_sendto(socket.get(), message(), message()->nlmsg_len) < 0) throw_refusal();
 
   const mnl_cb_t take = [](const nlmsghdr* reply, void* reader) {
@@ -162,7 +164,7 @@ bool NetlinkRequest::exchange(Reader read, bool last_try) {
     if (status == MNL_CB_ERROR && errno == EINTR && !last_try) return false;
     if (status == MNL_CB_ERROR) throw_refusal();
   }
-  if (is_kept) idle = std::move(socket);
+  idle.emplace(bus_, std::move(socket));
   return true;
 }
 

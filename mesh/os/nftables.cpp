@@ -48,7 +48,8 @@ std::string script_for(const std::vector<PacketRule>& rules) {
   std::string script = fmt::format("add table ip {0}\ndelete table ip {0}\n", kPacketTable);
   if (rules.empty()) return script;
   script += fmt::format(
-      "table ip {} {{\nset {} {{ type ipv4_addr; flags dynamic, timeout; timeout 1d; size 4096; "
+      "table ip {} {{\nset {} {{ type ipv4_addr . ipv4_addr; flags dynamic, timeout; timeout 1d; "
+      "size 65535; "
       "}}\n",
       kPacketTable, kMasqueradedSet);
   for (const PacketRule& rule : rules) {

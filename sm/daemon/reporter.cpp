@@ -23,7 +23,7 @@ Reporter::Reporter(std::string directory) : directory_(std::move(directory)) {
 }
 
 void Reporter::report(const Status& status, Time now) {
-  if (heartbeats_.spend(now)) sd_notify(0, "WATCHDOG=1");
+  watchdog_.feed();
   if (status != published_) {
     published_ = status;
     logged_ = false;

@@ -4,6 +4,7 @@
 #include <string>
 
 #include "sm/link/link_machine.hpp"
+#include "sm/os/watchdog.hpp"
 
 namespace sm {
 
@@ -23,7 +24,7 @@ class Reporter {
   bool logged_ = true;
   // A peer can change our role many times a second. The latest is logged when there is room.
   Budget log_lines_{60, std::chrono::seconds(10)};
-  Budget heartbeats_{1, std::chrono::seconds(1)};
+  Watchdog watchdog_;
 };
 
 }  // namespace sm

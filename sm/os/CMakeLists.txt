@@ -5,3 +5,6 @@ target_link_libraries(sm_log PUBLIC static_fmt)
 
 add_library(sm_os STATIC mad_port.cpp)
 target_link_libraries(sm_os PUBLIC sm_mad PkgConfig::ibumad)
+
+add_library(sm_watchdog STATIC watchdog.cpp)
+target_link_libraries(sm_watchdog PUBLIC PkgConfig::systemd)

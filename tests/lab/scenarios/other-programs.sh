@@ -167,8 +167,8 @@ case_stuck_daemons() {
 case_slow_daemon() {
 	local before
 	modprobe -a loop ext4
-	truncate --size 8M /run/disk && /.rig/busybox mke2fs -F /run/disk >/dev/null
-	on B sh -ec "cp -a /var/lib/ibmesh /run/state; mount -t ext4 $(losetup --find --show /run/disk) /var/lib/ibmesh
+	truncate --size 8M /run/disk && /.rig/busybox mke2fs -F /run/disk >/dev/null && losetup /dev/loop0 /run/disk
+	on B sh -ec "cp -a /var/lib/ibmesh /run/state; mknod /dev/loop0 b 7 0; mount -t ext4 /dev/loop0 /var/lib/ibmesh
 		cp -a /run/state/. /var/lib/ibmesh; systemctl restart meshd; rm /var/lib/ibmesh/plan.spare.json
 		fsfreeze --freeze /var/lib/ibmesh; systemctl reload meshd"
 	before=$(restarts B meshd)
@@ -187,6 +187,10 @@ case_destroy() {
 	sed '1i host_network: 10.78.0.0/24' "$triangle" >/run/moved.yaml
 	check "and so is an apply that takes its address" exits 1 meshctl apply --renumber /run/moved.yaml
 	mentions "for the same" '^error: b: it has 1 TCP connection with a .*--force'
+	on A sh -ec 'cd /var/lib/ibmesh; cp plan.json /run; echo "{" | tee plan.json >plan.spare.json'
+	check "and a destroy with no plan to read" exits 1 on A meshctl destroy --local
+	mentions "for the same" 'TCP connection with 10.77.0.2 on port 5000 .*--force'
+	on A cp /run/plan.json /var/lib/ibmesh
 	check "which is whole" stream_stop 5000
 	start_tailscale A
 	require "then destroy succeeds" meshctl destroy "$triangle"

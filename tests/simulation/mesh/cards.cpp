@@ -68,7 +68,7 @@ class Cards : public Platform {
   void load_modules(bool /*with_ethernet*/) override {}
   bool meshd_has_heartbeat() override { return !machine_.meshd.is_frozen(); }
   std::vector<Misnaming> misnamed(const HostPlan& /*plan*/) override { return {}; }
-  std::vector<Use> uses(const HostPlan& /*plan*/) override { return {}; }
+  UseTables use_tables() override { return {}; }
 
   std::vector<Port> ports(bool with_ethernet) override {
     std::vector<Port> all;

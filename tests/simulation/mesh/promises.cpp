@@ -24,14 +24,16 @@ constexpr double kClearlyWorse = 4;
 // 3. A run of losses, or a stall of connected mode, cannot be told from a clean failure.
 // 4. A host with no running meshd keeps its routes, also those by a cable whose carrier returns.
 //    Packets that pass it are promised only the path that they had, while that and the way back
-//    last and it has no second such host, and a way round it that carries large packets.
+//    last and it has no second such host, and a way round it that carries large packets. They may
+//    be moved to such a host whose own way on is dead.
 // 5. If no end that misses a cable's packets has a running meshd, or its news could pass only
 //    through hosts that have none, the others find out from afar.
 constexpr Duration kUnwatchedLimit = 2500ms;
 // 6. A cable that is set up anew or dropped, or whose host shuts down, fails cleanly for the hosts
 //    that have no other path, or only one that is itself edited or has been in trouble.
 // 7. A cable that has failed must last this long before it counts as sound again. One that has been
-//    sick, drained or edited never does.
+//    sick, drained or edited never does. In connected mode, a cable also fails while its far host
+//    drops ping and has no running meshd.
 constexpr Duration kLongestHoldDown = 17s;
 
 constexpr double kLosesLarge = 2;

@@ -54,7 +54,7 @@ class OnePort : public Platform {
   }
   bool meshd_has_heartbeat() override { return true; }
   std::vector<Misnaming> misnamed(const HostPlan&) override { return {}; }
-  std::vector<Use> uses(const HostPlan&) override { return {}; }
+  UseTables use_tables() override { return {}; }
   Surroundings surroundings(bool) override { return {}; }
   std::unique_ptr<Listener> listen(const request::Listen&) override { return nullptr; }
 

@@ -2,6 +2,7 @@
 
 #include <gmock/gmock.h>
 
+#include "mesh/routing/routes.hpp"
 #include "mesh/topology/topology.hpp"
 
 namespace mesh {
@@ -16,7 +17,8 @@ std::vector<std::string> uses_in(const UseTables& tables) {
           "links: [[a:1, b:2], [b:1, c:2], [c:1, a:2]]",
           "t.yaml")};
   std::vector<std::string> words;
-  std::ranges::transform(find_uses(plan, tables), std::back_inserter(words), &Use::what);
+  std::ranges::transform(find_uses(mesh_networks(plan), plan.mesh, tables),
+                         std::back_inserter(words), &Use::what);
   return words;
 }
 
@@ -26,7 +28,7 @@ TEST(Uses, MountsAreKnownByAnAddressOfTheMesh) {
 b-ib:/srv /mnt/nfs nfs4 rw,proto=tcp,clientaddr=10.77.0.1,addr=10.77.0.2 0 0
 b-rdma:/srv /mnt/rdma nfs rw,proto=rdma,addr=10.77.16.2 0 0
 10.77.0.2:6789,10.77.0.3:6789:/ /mnt/ceph ceph rw,name=admin 0 0
-nas:/srv /mnt/10.77.0.2 nfs4 rw,addr=10.77.0.200 0 0
+nas:/srv /mnt/10.77.0.2 nfs4 rw,addr=10.77.1.200 0 0
 own:/srv /mnt/own nfs4 rw,addr=10.10.1.5 0 0
 far:/srv /mnt/far nfs4 rw,addr=10.10.2.5 0 0
 )"}),
