@@ -57,8 +57,9 @@ std::string faults_text(const Plan& plan, const Judgement& judgement) {
   for (const Fault& fault : judgement.faults) {
     const bool is_noteworthy =
         fault.place.link ||
-        is_one_of(fault, {Cause::AskedOverMesh, Cause::ApplyDue, Cause::HostDrained,
-                          Cause::LedgerLost, Cause::RecordLost, Cause::FileDamaged});
+        is_one_of(fault,
+                  {Cause::AskedOverMesh, Cause::ApplyDue, Cause::HostDrained, Cause::LedgerLost,
+                   Cause::RecordLost, Cause::FileDamaged, Cause::NetworkUnanswered});
     if (harm_of(fault) == Harm::None && (!is_noteworthy || fault.cause == Cause::HalfRate)) {
       continue;
     }
