@@ -35,7 +35,8 @@ bool explains(const Plan& plan, const Fault& cause, const Fault& effect,
   const bool on_its_cable = effect.place.link && plan.links[*effect.place.link].touches(host);
   if (cause.severity == Severity::Info) return false;
   if (cause.cause == effect.cause) {
-    return same_host && is_one_of(cause, {NoPorts, NoUmad, NoIpoib, Miswired, ForwardingOff});
+    return same_host &&
+           is_one_of(cause, {NoPorts, NoUmad, NoIpoib, Miswired, Swapped, ForwardingOff});
   }
   if (meaning_of(cause.cause).depth >= meaning_of(effect.cause).depth) return false;
   if (harm_of(cause) == Harm::Setup && on_its_cable && effect.cause == Unsteady) return true;

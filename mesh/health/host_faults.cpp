@@ -133,6 +133,7 @@ void check_managers(const ExaminedHost& host, const End& end) {
   for (const OtherManager& manager : host.evidence.managers) {
     if (!end.port.interface || manager.interface != end.port.interface->name) continue;
     if (manager.is_bond) {
+      if (end.port.ethernet() && !end.port.ethernet()->duty.empty()) continue;  // That says so.
       host.report(Bonded, with<"interface">(manager.interface), with<"bond">(manager.name));
       continue;
     }

@@ -90,13 +90,30 @@ bool check_large_packets(Inquiry& inquiry, const End& end) {
   return true;
 }
 
+// The cable is the likely cause only once the far end is known to be set up.
+std::string how_to_end_silence(const Inquiry& inquiry, const Endpoint& far) {
+  const Host& host = inquiry.plan.hosts[far.host];
+  if (!host.managed()) {
+    return fmt::format(
+        "on {}, give port {} the address {} and set it up; if it has that, reseat the cable",
+        host.name, far.port, to_string(far.address));
+  }
+  if (inquiry.answers[far.host].facts)
+    return "reseat the cable, and see `journalctl -u meshd` at both ends";
+  return fmt::format(
+      "apply the file on {} too; if it has it, see that the cable leads to that port, and reseat "
+      "it",
+      host.name);
+}
+
 bool check_silence(Inquiry& inquiry, const End& end) {
   const LinkReport* report = end.report();
   const bool to_meshd = report && report->health < LinkHealth::Settling;
   const bool to_trial = end.trial() && !end.trial()->reach.arp;
   if (!to_meshd && !to_trial) return false;
   inquiry.report(Silent, end.place,
-                 with<"address">(to_string(end.link->ends[1 - end.side].address.address)));
+                 with<"address">(to_string(end.link->ends[1 - end.side].address.address)),
+                 with<"fix">(how_to_end_silence(inquiry, end.link->ends[1 - end.side])));
   return true;
 }
 

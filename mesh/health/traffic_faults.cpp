@@ -57,8 +57,8 @@ class Blame {
     for (const Symptom& symptom : open_) {
       Fault* const cause = cause_of(symptom);
       if (!cause) left.push_back(symptom);
-      // That a broken cable fails its own trial goes without saying.
-      if (!cause || (symptom.kind() == Trial::Path::Cable && cause->place.link)) continue;
+      // That a broken cable fails its own trial, and is of no use to a detour, goes without saying.
+      if (!cause || (symptom.kind() != Trial::Path::Route && cause->place.link)) continue;
       add_consequence(*cause, as_fault(plan_, symptom));
     }
     open_ = std::move(left);

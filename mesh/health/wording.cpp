@@ -11,8 +11,6 @@
 namespace mesh {
 namespace {
 
-constexpr std::size_t kMostConsequences = 8;
-
 std::string fill_in(std::string_view words, const Fault& fault, const Wording& wording) {
   const Plan& plan = wording.plan;
   const auto& [host, link, peer, port] = fault.place;
@@ -69,13 +67,12 @@ std::string Wording::line(const Fault& fault) const {
 }
 
 std::string Wording::consequences(const Fault& fault) const {
-  std::string text;
-  const std::size_t count = fault.consequences.size();
-  for (std::size_t i = 0; i < std::min(count, kMostConsequences); ++i) {
-    text += fmt::format("  so: {}\n", printable(what(fault.consequences[i])));
-  }
-  if (count > kMostConsequences) text += fmt::format("  and {} more\n", count - kMostConsequences);
-  return text;
+  std::vector<std::string> effects;
+  for (const Fault& effect : fault.consequences) effects.push_back(what(effect));
+  std::erase(effects, what(fault));
+  if (effects.empty()) return {};
+  return fmt::format("  so: {}{}\n", printable(effects.front()),
+                     effects.size() > 1 ? fmt::format(" (and {} more)", effects.size() - 1) : "");
 }
 
 }  // namespace mesh

@@ -153,6 +153,7 @@ reply::History Agent::serve(const request::Recall& request) {
 
 reply::Equipment Agent::serve(const request::Equip&) {
   reply::Equipment equipment{has_tool_for(Transport::Tcp), has_tool_for(Transport::Rdma)};
+  equipment.binds_to_devices = equipment.iperf3 && iperf3_binds_to_devices();
   for (const Port& port : read_all_ports()) {
     if (port.pci_address.empty()) continue;
     equipment.slots.push_back(read_slot("/sys/bus/pci/devices/" + port.pci_address));

@@ -23,6 +23,7 @@
 #include "mesh/media/resolve.hpp"
 #include "mesh/network/stored_state.hpp"
 #include "mesh/os/heartbeat.hpp"
+#include "mesh/os/observe.hpp"
 #include "sm/os/descriptor.hpp"
 
 namespace mesh {
@@ -43,8 +44,14 @@ class EthernetListener : public Listener {
         const auto duty = duties.find(port->interface->name);
         if (duty != duties.end() && is_new(port)) duties_[port->id()] = duty->second;
       }
-      std::erase_if(callers, [&](const Port* port) { return duties_.contains(port->id()); });
+      routed_ = routed_interfaces();
     }
+    // Even a port of the mesh is lost to it while it is part of another interface.
+    for (const Port* port : callers) {
+      const std::string duty = read_membership(port->interface->name);
+      if (!duty.empty()) duties_.emplace(port->id(), duty);
+    }
+    std::erase_if(callers, [&](const Port* port) { return duties_.contains(port->id()); });
     roll_call_.emplace(request.round, ports, callers, request.wake);
   }
 
@@ -54,12 +61,15 @@ class EthernetListener : public Listener {
     roll_call_->tell(ports);
     for (Port& port : ports) {
       EthernetFacts* const facts = port.ethernet();
-      if (facts && duties_.contains(facts->id)) facts->duty = duties_.at(facts->id);
+      if (!facts) continue;
+      if (duties_.contains(facts->id)) facts->duty = duties_.at(facts->id);
+      facts->has_routes = routed_.contains(port.interface->name);
     }
   }
 
  private:
   std::map<PortId, std::string> duties_;
+  std::set<std::string> routed_;
   std::optional<RollCall> roll_call_;
 };
 

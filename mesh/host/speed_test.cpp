@@ -5,6 +5,7 @@
 
 #include <algorithm>
 #include <cstdlib>
+#include <cstring>
 
 #include "mesh/base/error.hpp"
 #include "mesh/base/json.hpp"
@@ -15,6 +16,7 @@ namespace mesh {
 namespace {
 
 constexpr int kSpareSeconds = 15;
+constexpr int kStreams = 4;
 constexpr const char* kPerftest = "ib_write_bw";
 const std::string kCheckFirewall =
     fmt::format("see `meshctl status`, and that a firewall admits port {}", kSpeedTestPort);
@@ -33,17 +35,33 @@ std::string help_of(const std::string& name) {
   return all_output(program);
 }
 
+bool is_at_least(const std::string& version, const char* least) {
+  return ::strverscmp(version.c_str(), least) >= 0;
+}
+
 std::string on_one_line(std::string_view text) {
   return fmt::format("{}", fmt::join(split(text, " \t\n"), " "));
 }
 
-Command iperf3_for(const SpeedTest& test, const Attachment& cable) {
-  Command words{"iperf3", "--bind", to_string(cable.near.address.address), "--port",
-                std::to_string(kSpeedTestPort)};
+Command iperf3_for(const SpeedTest& test, const HostPlan& plan, const Attachment& cable,
+                   const Port& port) {
+  Ipv4 near = cable.near.address.address;
+  Ipv4 far = cable.far.address.address;
+  Command words{"iperf3", "--port", std::to_string(kSpeedTestPort)};
+  if (test.host_id) {
+    const auto host = std::ranges::find(plan.mesh.hosts, *test.host_id, &Host::id);
+    if (host == plan.mesh.hosts.end() || !host->managed())
+      throw Error("it knows no such host", "see `meshctl status`");
+    near = *plan.mesh.hosts[plan.self].address;
+    far = *host->address;
+    // That takes the standby route by this cable, and leaves all other traffic where it is.
+    words.insert(words.end(), {"--bind-dev", port.interface->name});
+  }
+  words.insert(words.end(), {"--bind", to_string(near)});
   if (test.sends) {
-    words.insert(words.end(), {"--client", to_string(cable.far.address.address), "--time",
-                               std::to_string(test.seconds), "--parallel", "4", "--zerocopy",
-                               "--connect-timeout", "3000", "--json"});
+    words.insert(words.end(),
+                 {"--client", to_string(far), "--time", std::to_string(test.seconds), "--parallel",
+                  std::to_string(kStreams), "--zerocopy", "--connect-timeout", "3000", "--json"});
   } else {
     words.insert(words.end(), {"--server", "--one-off", "--forceflush", "--interval", "0"});
   }
@@ -74,18 +92,23 @@ Command command_for(const SpeedTest& test, const HostFacts& facts) {
   const auto cable =
       std::ranges::find(cables, test.link_id, [](const Attachment& each) { return each.link.id; });
   const Port* const port = cable == cables.end() ? nullptr : find_port(facts.ports, cable->port);
-  if (port == nullptr) throw Error("it has no such link", "see `meshctl status`");
+  if (port == nullptr || !port->interface)
+    throw Error("it has no such link", "see `meshctl status`");
   if (test.seconds < 1 || test.seconds > kLongestSpeedTest) {
     throw Error("the test is too long", "install the same version of ibmesh everywhere");
   }
   Command words{"timeout", "--kill-after=2", std::to_string(test.seconds + kSpareSeconds)};
-  std::ranges::move(test.transport == Transport::Tcp ? iperf3_for(test, *cable)
+  std::ranges::move(test.transport == Transport::Tcp ? iperf3_for(test, *facts.plan, *cable, *port)
                                                      : perftest_for(test, *cable, *port),
                     std::back_inserter(words));
   return words;
 }
 
 }  // namespace
+
+bool iperf3_binds_to_devices() {
+  return is_at_least(run_command({"iperf3", "--version"}).at(0), "iperf 3.11");
+}
 
 bool has_tool_for(Transport transport) try {
   help_of(transport == Transport::Tcp ? "iperf3" : kPerftest);
@@ -119,9 +142,13 @@ Measurement read_iperf3(std::string_view json) try {
   }
   const auto& end = all.at("end");
   const auto& cpu = end.at("cpu_utilization_percent");
+  const double busiest =
+      std::max(cpu.at("host_total").get<double>(), cpu.at("remote_total").get<double>());
+  // From 3.16 on each stream has a thread, and the figure is their sum.
+  const std::string version = all.at("start").at("version").get<std::string>();
+  const bool has_threads = is_at_least(version, "iperf 3.16");
   return {end.at("sum_received").at("bits_per_second").get<double>(),
-          std::max(cpu.at("host_total").get<double>(), cpu.at("remote_total").get<double>()),
-          end.at("sum_sent").value("retransmits", 0)};
+          has_threads ? busiest / kStreams : busiest, end.at("sum_sent").value("retransmits", 0)};
 } catch (const nlohmann::json::exception&) {
   throw Error("iperf3 gave no result", kCheckFirewall);
 }

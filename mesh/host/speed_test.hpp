@@ -10,6 +10,7 @@
 namespace mesh {
 
 bool has_tool_for(Transport transport);
+bool iperf3_binds_to_devices();
 
 // The program ends with this object. It also has a time limit of its own, for when the agent is
 // killed or never hears that its connection has gone.

@@ -131,7 +131,8 @@ class Planner {
     // Earlier ones lack BFD's `strict bind`.
     if (present_.bird_version < std::vector{2, 0, 10}) {
       throw Error("BIRD 2.0.10 or later is not installed, and this topology is routed by it",
-                  "run `apt install bird2` there");
+                  "install it there (Ubuntu 22.04's own is too old, and EL9 has it in EPEL); on "
+                  "Debian, run `apt install bird2`");
     }
     steps_.start_bird = !want_enabled(kBirdUnit).active;
   }

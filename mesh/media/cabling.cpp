@@ -107,6 +107,35 @@ bool reaches_host_of(const FoundEnd& near, const FoundEnd& far, const Link& link
   return cable && cable->far && far.host && resolve_port(cable->far->guid, far.host->ports);
 }
 
+bool leads_to(const FoundEnd& near, const FoundEnd& far) {
+  const InfinibandFacts* const cable = near.seen ? near.seen->infiniband() : nullptr;
+  return cable ? cable->far && far.id == PortId{cable->far->guid}
+               : far.port && near.wire.reaches(far.port);
+}
+
+// One slip of the hand is one fault, though it spoils two links.
+void name_swapped_plugs(const Plan& plan, const std::vector<FoundLink>& links,
+                        std::vector<std::optional<Fault>>& faults) {
+  std::vector<Place> places;
+  for (const auto& fault : faults) {
+    if (fault && fault->cause == Cause::Miswired) places.push_back(fault->place);
+  }
+  const auto end_at = [&](const Place& place, std::size_t across) -> const FoundEnd& {
+    return links[*place.link].ends[plan.links[*place.link].side_of(place.host) ^ across];
+  };
+  for (const Place& one : places) {
+    for (const Place& other : places) {
+      if (one.host != other.host || !leads_to(end_at(one, 0), end_at(other, 1)) ||
+          !leads_to(end_at(other, 0), end_at(one, 1))) {
+        continue;
+      }
+      const auto [first, second] = std::minmax(end_at(one, 0).name, end_at(other, 0).name);
+      faults[*one.link] =
+          make_fault(Cause::Swapped, one, with<"one">(first), with<"other">(second));
+    }
+  }
+}
+
 }  // namespace
 
 std::vector<std::optional<Fault>> check_cables(const Plan& plan, const HostAnswers& answers,
@@ -130,6 +159,7 @@ std::vector<std::optional<Fault>> check_cables(const Plan& plan, const HostAnswe
          (other->cause == one->cause && reaches_host_of(first, second, link)));
     faults.push_back(!one || other_is_deeper ? other : one);
   }
+  name_swapped_plugs(plan, links, faults);
   return faults;
 }
 

@@ -82,16 +82,27 @@ int ethernet_limit(const Port& port) {
   return port.ethernet()->max_mtu > 0 ? port.ethernet()->max_mtu : kMaxConnectedMtu;
 }
 
+// An MTU that is not the usual one has been chosen by someone.
+bool is_in_use(const Port& port) {
+  return port.ethernet()->has_routes || port.interface->mtu != kPlainEthernetMtu;
+}
+
+// Many cards take their link down for a new MTU.
 int choose_ethernet_mtu(const Link& link, const FoundLink& found) {
   if (link.mtu) return *link.mtu;
   const Port* first = found.ends[0].port;
   const Port* second = found.ends[1].port;
-  if (first && second) {
-    return std::min({kJumboMtu, ethernet_limit(*first), ethernet_limit(*second)});
+  int most = kMaxConnectedMtu;
+  int present = kMaxConnectedMtu;
+  for (const Port* port : {first, second}) {
+    if (port == nullptr) continue;
+    most = std::min(most, ethernet_limit(*port));
+    present = std::min(present, std::max(port->interface->mtu, kMinMtu));
   }
-  if (found.applied) return found.applied->mtu;
-  const Port* asked = first ? first : second;
-  return asked ? std::clamp(asked->interface->mtu, kMinMtu, kMaxConnectedMtu) : kPlainEthernetMtu;
+  if (found.applied) return std::min(found.applied->mtu, most);
+  if (!first && !second) return kPlainEthernetMtu;
+  if (!first || !second || is_in_use(*first) || is_in_use(*second)) return present;
+  return first->id().is_thunderbolt() ? most : std::min(most, kJumboMtu);
 }
 
 Wiring settle_ethernet(const Link& link, const FoundLink& found) {

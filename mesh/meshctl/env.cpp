@@ -119,6 +119,28 @@ std::optional<int> roce_prefix_length(const Plan& plan) {
   return lengths.size() == 1 ? std::optional(*lengths.begin()) : std::nullopt;
 }
 
+// Each end offers NCCL's peer only the device of that channel, and both count their devices alike.
+// So every cable needs one end on a first port. Of one card's ports, that has the lowest address.
+bool first_ports_serve_all(const HostPlan& plan) {
+  std::map<std::size_t, std::pair<PortId, std::size_t>>
+      first;  // By host: the port, and its far host.
+  for (std::size_t i = 0; i < plan.mesh.links.size(); ++i) {
+    const Link& link = plan.mesh.links[i];
+    for (std::size_t side = 0; carries_transit(plan.mesh, link) && side < 2; ++side) {
+      if (!plan.wiring[i].ports[side]) return false;
+      const std::pair port{*plan.wiring[i].ports[side], link.ends[1 - side].host};
+      const auto known = first.emplace(link.ends[side].host, port).first;
+      known->second = std::min(known->second, port);
+    }
+  }
+  return std::ranges::all_of(plan.mesh.links, [&](const Link& link) {
+    const std::size_t one = link.ends[0].host;
+    const std::size_t other = link.ends[1].host;
+    return !carries_transit(plan.mesh, link) || first.at(one).second == other ||
+           first.at(other).second == one;
+  });
+}
+
 }  // namespace
 
 Environment mpi_environment(const HostPlan& plan, const std::vector<Port>& ports) {
@@ -156,9 +178,11 @@ Environment nccl_environment(const HostPlan& plan, const std::vector<Port>& port
   const std::string exactly = "=";
   Environment environment{{{"NCCL_SOCKET_IFNAME", exactly + kDummyName}}};
   const auto why = why_no_rdma(plan, ports);
-  if (const auto length = roce_prefix_length(plan.mesh); length && !why) {
+  if (const auto length = roce_prefix_length(plan.mesh);
+      length && !why && first_ports_serve_all(plan)) {
     environment.variables.insert({{"NCCL_IB_HCA", exactly + list_of(mesh_devices(plan, ports))},
                                   {"NCCL_IB_MERGE_NICS", "0"},
+                                  {"NCCL_NET_PLUGIN", "none"},
                                   {"NCCL_IB_SUBNET_AWARE_ROUTING", "1"},
                                   {"NCCL_IB_SUBNET_PREFIX_LEN", std::to_string(*length)}});
     environment.notes = {"NCCL 2.30.7 and later will use RoCE: if a cable fails, so does the job",
@@ -169,10 +193,11 @@ Environment nccl_environment(const HostPlan& plan, const std::vector<Port>& port
                          kOnEachHost, kUntried};
   } else {
     environment.variables.emplace("NCCL_IB_DISABLE", "1");
-    environment.notes = {"NCCL will use TCP, not RDMA: " +
-                             why.value_or("it expects every port to reach every host, "
-                                          "unless all cables are RoCE with subnets of one size"),
-                         kUntried};
+    environment.notes = {
+        "NCCL will use TCP, not RDMA: " +
+            why.value_or("it expects every port to reach every host, but on a RoCE triangle whose "
+                         "cables run from a first port to a second, with subnets of one size"),
+        kUntried};
   }
   return over_tcp(plan.mesh, environment);
 }

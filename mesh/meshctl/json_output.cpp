@@ -150,23 +150,30 @@ std::string events_json(const Plan& plan, const std::vector<Event>& events,
   return line_of({{"events", all}, {"problems", problems}});
 }
 
-std::string speeds_json(const std::vector<LinkSpeed>& links, const Result& result) {
+std::string speeds_json(const std::vector<LinkSpeed>& links, const std::vector<PathSpeed>& paths,
+                        const Result& result) {
+  const auto figure = [](const SpeedResult& each) -> Json {
+    return {{"from", each.from},
+            {"to", each.to},
+            {"transport", to_string(each.transport)},
+            {"bits_per_second", each.bits_per_second},
+            {"shortfall", or_null(each.cause)}};
+  };
+  Json through_others = Json::array();
+  for (const auto& [each, via] : paths) through_others.emplace_back(figure(each))["via"] = via;
   Json all = Json::array();
   for (const auto& [id, ceilings, results] : links) {
     Json figures = Json::array();
-    for (const SpeedResult& each : results) {
-      figures.push_back({{"from", each.from},
-                         {"to", each.to},
-                         {"transport", to_string(each.transport)},
-                         {"bits_per_second", each.bits_per_second},
-                         {"shortfall", or_null(each.cause)}});
-    }
+    for (const SpeedResult& each : results) figures.push_back(figure(each));
     all.push_back({{"id", id},
                    {"link_bits_per_second", ceilings.link ? Json(*ceilings.link) : Json()},
                    {"slot_bits_per_second", ceilings.slot ? Json(*ceilings.slot) : Json()},
                    {"results", figures}});
   }
-  return line_of({{"links", all}, {"problems", result.problems}, {"warnings", result.warnings}});
+  return line_of({{"links", all},
+                  {"paths", through_others},
+                  {"problems", result.problems},
+                  {"warnings", result.warnings}});
 }
 
 }  // namespace mesh

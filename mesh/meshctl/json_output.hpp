@@ -16,6 +16,7 @@ std::string result_json(const Result& result);
 std::string findings_json(const Plan& plan, const Judgement& judgement);
 std::string events_json(const Plan& plan, const std::vector<Event>& events,
                         const std::vector<std::string>& problems);
-std::string speeds_json(const std::vector<LinkSpeed>& links, const Result& result);
+std::string speeds_json(const std::vector<LinkSpeed>& links, const std::vector<PathSpeed>& paths,
+                        const Result& result);
 
 }  // namespace mesh

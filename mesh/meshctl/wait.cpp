@@ -32,8 +32,8 @@ std::map<int, Ipv4> reachable_addresses(const HostPlan& plan) {
   return addresses;
 }
 
-// A Thunderbolt interface comes this long after its driver, at most.
-constexpr auto kTimeToAppear = 5s;
+// A Thunderbolt interface has been seen to come 12 s after its driver.
+constexpr auto kTimeToAppear = 20s;
 
 // By id, a sentence for each host that answers neither an echo nor a knock.
 std::map<int, std::string> unanswered(const HostPlan& plan, const std::vector<int>& ids) {

@@ -83,7 +83,8 @@ struct EthernetFacts {
   std::set<int> supported_speeds;
   bool answers_any_arp = false;  // For the addresses of other interfaces too.
   // The rest is known only after a roll call.
-  std::string duty;                    // Why the mesh may not take it, as "is part of vmbr0".
+  std::string duty;         // Why the mesh may not take it, as "is part of vmbr0".
+  bool has_routes = false;  // Of someone else's. Known only of a port that is new to the mesh.
   std::optional<std::uint64_t> token;  // None if it sent nothing.
   std::vector<Heard> heard;
 };

@@ -29,7 +29,9 @@ constexpr std::uint32_t transit_table(int host_id) {
   return 77'000'000 + static_cast<std::uint32_t>(host_id);
 }
 
-using Sysctls = std::map<std::string, int>;  // By name under net.ipv4.conf.<interface>.
+// By name under net.ipv4.conf.<interface>. kTso is kept with them, though ethtool sets it.
+using Sysctls = std::map<std::string, int>;
+inline constexpr const char* kTso = "tso";
 
 struct Interface {
   int index = 0;

@@ -1,6 +1,7 @@
 // What the two ends of a speed test tell each other, through meshctl.
 #pragma once
 
+#include <optional>
 #include <string>
 
 namespace mesh {
@@ -20,11 +21,13 @@ struct SpeedTest {
   Transport transport = Transport::Tcp;
   bool sends = false;
   int seconds = 0;
+  // For a path through other hosts, which sets out by that link: the id of the host at its far end.
+  std::optional<int> host_id;
 };
 
 struct Measurement {
   double bits_per_second = 0;
-  double busiest_cpu = 0;  // Of the two programs, in percent of one core. TCP only.
+  double busiest_cpu = 0;  // Of the two programs, in percent of one core for each thread. TCP only.
   int retransmits = 0;     // TCP only.
 };
 

@@ -167,7 +167,7 @@ std::string describe(const NetworkChange& change, const Network& network) {
             return fmt::format("set the MTU of {} to {}", name(c.index), c.mtu);
           },
           [&](const SetSysctl& c) {
-            return fmt::format("set net.ipv4.conf.{}.{} to {}", name(c.index), c.name, c.value);
+            return fmt::format("set {} of {} to {}", c.name, name(c.index), c.value);
           },
           [&](const SetHashPolicy& c) {
             return fmt::format("set net.ipv4.{} to {}", kHashPolicy, c.value);

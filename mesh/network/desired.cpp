@@ -73,6 +73,8 @@ DesiredNetwork desired_network(const HostPlan& plan, const Network& network,
     setup = {cable.near.address, cable.wiring.mode, cable.wiring.mtu, {{"promote_secondaries", 1}}};
     // Of two interfaces that hear a question, only the one that leads back to the asker answers.
     if (cable.wiring.has_twins) setup.sysctls["arp_filter"] = 1;
+    // Its driver offers to segment TCP and never does, and the far host cannot forward the whole.
+    if (cable.port.is_thunderbolt()) setup.sysctls[kTso] = 0;
     const Interface* interface = network.interface(cable.port);
     if (!routed || interface == nullptr || !carries_transit(plan.mesh, cable.link)) continue;
     setup.sysctls.insert(kRoutedSysctls.begin(), kRoutedSysctls.end());

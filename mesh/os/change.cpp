@@ -9,6 +9,7 @@
 #include "mesh/os/files.hpp"
 #include "mesh/os/netlink.hpp"
 #include "mesh/os/observe.hpp"
+#include "mesh/os/offload.hpp"
 
 namespace mesh {
 namespace {
@@ -91,6 +92,12 @@ void set_up(int index, bool up) {
   NetlinkRequest(RTM_SETLINK, 0, header).send();
 }
 
+void set_sysctl(const change::SetSysctl& c, const std::string& interface) {
+  if (c.name == kTso) return set_tso(interface, c.value != 0);
+  // Not by netlink, which would set the value but skip what the kernel does upon a change.
+  write_attribute("/proc/sys/net/ipv4/conf/" + interface + "/" + c.name, std::to_string(c.value));
+}
+
 }  // namespace
 
 void make_change(const NetworkChange& change, const Network& network) {
@@ -110,11 +117,7 @@ void make_change(const NetworkChange& change, const Network& network) {
                 .put(IFLA_MTU, static_cast<std::uint32_t>(c.mtu))
                 .send();
           },
-          // Not by netlink, which would set the value but skip what the kernel does upon a change.
-          [&](const SetSysctl& c) {
-            write_attribute("/proc/sys/net/ipv4/conf/" + name(c.index) + "/" + c.name,
-                            std::to_string(c.value));
-          },
+          [&](const SetSysctl& c) { set_sysctl(c, name(c.index)); },
           [](const SetHashPolicy& c) { write_attribute(kHashPolicyFile, std::to_string(c.value)); },
           [](const Add<InterfaceAddress>& c) {
             send_unless_done(address_request(RTM_NEWADDR, kCreate, c.entry), file_exists);

@@ -14,6 +14,7 @@
 #include <utility>
 
 #include "mesh/os/files.hpp"
+#include "mesh/os/offload.hpp"
 
 namespace mesh {
 namespace {
@@ -91,15 +92,6 @@ Interface read_and_identify(const ifinfomsg& header, const NetlinkAttributes& at
   return interface;
 }
 
-std::vector<int> read_default_exits(const rtmsg& header, const NetlinkAttributes& attributes) {
-  if (header.rtm_dst_len != 0) return {};
-  std::vector<int> exits{attributes.number<int>(RTA_OIF)};
-  for (const NextHop& hop : attributes.next_hops(RTA_MULTIPATH)) {
-    exits.push_back(hop.interface_index);
-  }
-  return exits;
-}
-
 InterfaceAddress read_address(const ifaddrmsg& header, const NetlinkAttributes& attributes) {
   const Ipv4 local = attributes.address(IFA_LOCAL).value_or(Ipv4{});
   const auto peer = attributes.address(IFA_ADDRESS);
@@ -165,6 +157,22 @@ auto dump(std::uint16_t type, const Header& filter, Read read) {
   }
 }
 
+// Of either family, in any table.
+std::set<int> exits_of_routes(const auto& counts) {
+  std::set<int> indexes;
+  const auto note = [&](const rtmsg& header, const NetlinkAttributes& attributes) {
+    if (!counts(header, attributes)) return false;
+    indexes.insert(attributes.number<int>(RTA_OIF));
+    for (const NextHop& hop : attributes.next_hops(RTA_MULTIPATH))
+      indexes.insert(hop.interface_index);
+    return true;
+  };
+  for (const rtmsg filter : {rtmsg{.rtm_family = AF_INET}, rtmsg{.rtm_family = AF_INET6}}) {
+    dump(RTM_GETROUTE, filter, note);
+  }
+  return indexes;
+}
+
 std::vector<Route> observe_routes(WhichRoutes which) {
   if (which == WhichRoutes::All) {
     return dump(RTM_GETROUTE, rtmsg{.rtm_family = AF_INET}, read_route);
@@ -203,13 +211,21 @@ std::vector<Interface> observe_interfaces() {
 }
 
 std::set<int> default_route_interfaces() {
-  std::set<int> indexes;
-  for (const rtmsg filter : {rtmsg{.rtm_family = AF_INET}, rtmsg{.rtm_family = AF_INET6}}) {
-    for (const auto& exits : dump(RTM_GETROUTE, filter, read_default_exits)) {
-      indexes.insert(exits.begin(), exits.end());
-    }
+  return exits_of_routes(
+      [](const rtmsg& header, const NetlinkAttributes&) { return header.rtm_dst_len == 0; });
+}
+
+std::set<std::string> routed_interfaces() {
+  // IPv6 gives each interface that is up its link-local and multicast routes, from fe80:: on.
+  const std::set<int> indexes =
+      exits_of_routes([](const rtmsg& header, const NetlinkAttributes& attributes) {
+        return header.rtm_family == AF_INET || attributes.number<std::uint8_t>(RTA_DST) < 0xfe;
+      });
+  std::set<std::string> names;
+  for (const Interface& interface : observe_interfaces()) {
+    if (indexes.contains(interface.index)) names.insert(interface.name);
   }
-  return indexes;
+  return names;
 }
 
 Network observe_network(WhichRoutes which) {
@@ -218,6 +234,9 @@ Network observe_network(WhichRoutes which) {
       observe_routes(which), dump(RTM_GETRULE, fib_rule_hdr{.family = AF_INET}, read_rule),
       read_attribute("/proc/sys/net/ipv4/ip_forward") == "1"};
   for (Interface& interface : network.interfaces) {
+    if (interface.port && interface.port->is_thunderbolt()) {
+      if (const auto tso = has_tso(interface.name)) interface.sysctls[kTso] = *tso ? 1 : 0;
+    }
     if (!interface.port || !interface.port->is_guid()) continue;
     // A kernel built without connected mode has no such file.
     interface.mode = parse_mode(read_attribute("/sys/class/net/" + interface.name + "/mode"))

@@ -22,6 +22,9 @@ std::vector<Interface> observe_interfaces();
 // The indexes of those that a default route leaves by, in any table and of either family.
 std::set<int> default_route_interfaces();
 
+// The names of those that any route leads out of, or that have an address.
+std::set<std::string> routed_interfaces();
+
 // Without its mode, or an Ethernet port's identity. Its carrier is the driver's, which events can
 // trail by a second.
 std::optional<Interface> observe_interface(int index);

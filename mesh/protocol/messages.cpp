@@ -53,7 +53,7 @@ IBMESH_FIELDS(SmReport, role, reason, failovers)
 IBMESH_FIELDS(InfinibandFacts, mesh_sm, near, far)
 IBMESH_FIELDS(Heard, token, broadcasts, link_locals)
 IBMESH_FIELDS(EthernetFacts, id, mac, up, max_mtu, speed, supported_speeds, answers_any_arp, duty,
-              token, heard)
+              has_routes, token, heard)
 static void to_json(json& out, const decltype(Port::medium)& medium) {
   out = visit_medium(
       medium, [](const EthernetMode&) { return json::object(); },
@@ -92,7 +92,7 @@ IBMESH_FIELDS(Evidence, distribution, root, uverbs_loaded, memlock_limited, card
 IBMESH_FIELDS(Outcome, changes, problems, warnings, displaced)
 IBMESH_FIELDS(Episode, kind, link_id, start, end, count, length, is_mixed)
 NLOHMANN_JSON_SERIALIZE_ENUM(Transport, {{Transport::Tcp, "tcp"}, {Transport::Rdma, "rdma"}})
-IBMESH_FIELDS(SpeedTest, link_id, transport, sends, seconds)
+IBMESH_FIELDS(SpeedTest, link_id, transport, sends, seconds, host_id)
 IBMESH_FIELDS(Measurement, bits_per_second, busiest_cpu, retransmits)
 
 namespace reply {
@@ -102,7 +102,7 @@ IBMESH_MESSAGE("examined", Examined, evidence)
 IBMESH_MESSAGE("done", Done, outcome)
 IBMESH_MESSAGE("routes", Routes, have_settled)
 IBMESH_MESSAGE("history", History, episodes, time_is_bad)
-IBMESH_MESSAGE("equipment", Equipment, iperf3, perftest, slots)
+IBMESH_MESSAGE("equipment", Equipment, iperf3, perftest, slots, binds_to_devices)
 IBMESH_MESSAGE("measured", Measured, measurement)
 }  // namespace reply
 

@@ -50,6 +50,7 @@ struct Equipment {
   bool iperf3 = false;
   bool perftest = false;
   std::vector<Card> slots;
+  bool binds_to_devices = false;  // Its iperf3.
 };
 
 struct Measured {

@@ -67,12 +67,10 @@ std::set<std::string> interfaces_of_ssh(std::string_view connection,
 }
 
 // Empty if no other interface rests on it.
-std::string what_rests_on(const std::filesystem::path& folder) {
-  std::error_code alone;
-  const auto master = read_symlink(folder / "master", alone);
-  if (!alone) return "is part of " + master.filename().string();
+std::string what_rests_on(const std::string& interface) {
+  if (std::string duty = read_membership(interface); !duty.empty()) return duty;
   constexpr std::string_view kUpper = "upper_";
-  for (const auto& entry : list_folder(folder)) {
+  for (const auto& entry : list_folder("/sys/class/net/" + interface)) {
     const std::string name = entry.filename();
     if (name.starts_with(kUpper)) return "has " + name.substr(kUpper.size()) + " on top of it";
   }
@@ -80,6 +78,13 @@ std::string what_rests_on(const std::filesystem::path& folder) {
 }
 
 }  // namespace
+
+std::string read_membership(const std::string& interface) {
+  std::error_code alone;
+  const auto master =
+      std::filesystem::read_symlink("/sys/class/net/" + interface + "/master", alone);
+  return alone ? "" : "is part of " + master.filename().string();
+}
 
 std::map<std::string, std::string> read_duties(std::string_view connection) {
   const auto addresses = read_addresses();
@@ -89,7 +94,7 @@ std::map<std::string, std::string> read_duties(std::string_view connection) {
   std::map<std::string, std::string> duties;
   for (const Interface& interface : observe_interfaces()) {
     if (!interface.port || interface.port->is_guid()) continue;
-    std::string duty = what_rests_on("/sys/class/net/" + interface.name);
+    std::string duty = what_rests_on(interface.name);
     // Its route would come back with it, and might draw traffic from the port that replaced it.
     if (!interface.up && addresses.contains(interface.name)) {
       duty = "is set down, but has an address";

@@ -11,4 +11,7 @@ namespace mesh {
 // "local" for that of the login from which this program was started.
 std::map<std::string, std::string> read_duties(std::string_view connection);
 
+// As "is part of vmbr0". Empty if it is of no bridge or bond.
+std::string read_membership(const std::string& interface);
+
 }  // namespace mesh

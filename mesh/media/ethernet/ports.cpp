@@ -38,15 +38,20 @@ std::uint16_t ethtool_family() {
       .at(0);
 }
 
-// The kernel lists each mode that the port supports, by a name such as "25000baseCR/Full".
+// The kernel lists each mode that the port supports, by a name such as "25000baseCR/Full". Those
+// that it does not offer to the far end, as a ConnectX-3 does not its 56 Gb/s, are out of reach.
 Speeds read_link_modes(const genlmsghdr& /*header*/, const NetlinkAttributes& attributes) {
   Speeds speeds{.present = std::max(0, attributes.number<int>(ETHTOOL_A_LINKMODES_SPEED))};
+  std::set<int> offered;
   for (const NetlinkAttributes& mode :
        attributes.nested(ETHTOOL_A_LINKMODES_OURS).nested(ETHTOOL_A_BITSET_BITS).each_nested()) {
     const std::string name = mode.text(ETHTOOL_A_BITSET_BIT_NAME);
     const auto speed = parse_number<int>(name.substr(0, name.find("base")));
-    if (speed && name.ends_with("/Full")) speeds.supported.insert(*speed);
+    if (!speed || !name.ends_with("/Full")) continue;
+    speeds.supported.insert(*speed);
+    if (mode.has(ETHTOOL_A_BITSET_BIT_VALUE)) offered.insert(*speed);
   }
+  if (!offered.empty()) speeds.supported = offered;
   return speeds;
 }
 

@@ -95,7 +95,8 @@ void announce_hosts(Workstation& here, const Plan& plan, const HostAnswers& answ
 
 void carry_out(Workstation& here, const Plan& plan, ApplyOptions options, Result& result) {
   Fleet fleet{plan, options.scope, Purpose::Change, here};
-  result.warnings = fleet.leave_out_drained();
+  result.warnings = fleet.leave_out_drained(
+      "to do the others, name them in --limit, or first drain the host that is off");
   // From here on, a host that is left out is as if --limit had not named it.
   if (!result.warnings.empty()) options.scope.limit = fleet.names();
   result.is_partial = options.scope.local || !options.scope.limit.empty();

@@ -140,7 +140,18 @@ bool looked_at_ethernet(const HostFacts& facts) {
   return std::ranges::any_of(facts.ports, [](const Port& port) { return port.ethernet(); });
 }
 
-std::vector<std::string> flaws_of(const Plan& plan, bool with_ethernet) {
+bool is_member(const Socket& socket) {
+  const EthernetFacts* const port = socket.port->ethernet();
+  return port != nullptr && port->duty.starts_with("is part of");
+}
+
+std::vector<std::string> flaws_of(const Plan& plan, const std::vector<Socket>& sockets,
+                                  bool with_ethernet) {
+  if (plan.links.empty() && std::ranges::any_of(sockets, is_member)) {
+    return {
+        "no cable joins two ports that are free; if one that is listed below is for the mesh, "
+        "take it out of its bond or bridge, also in the file that sets that up"};
+  }
   if (plan.links.empty()) {
     return {fmt::format("no cable joins any two of these hosts; check the plugs{}",
                         with_ethernet ? ""
@@ -162,9 +173,12 @@ std::vector<AskedHost> ask_hosts(const Plan& listed, const std::optional<Plan>& 
   // Only root may ask a cable where it leads.
   Fleet fleet{listed, {}, Purpose::Change};
   const auto survey = [&](const request::Survey& request) {
+    HostAnswers answers(hosts.size());
     fleet.require_each([&](std::size_t host, Session& session) {
-      hosts[host] = {listed.hosts[host], session.ask(request).facts};
+      answers[host].facts = session.ask(request).facts;
+      hosts[host] = {listed.hosts[host], *answers[host].facts};
     });
+    return answers;
   };
   survey({.load_modules = true, .with_ethernet = with_ethernet});
   if (!with_ethernet && !has_ethernet(known_mesh(hosts))) return hosts;
@@ -178,8 +192,7 @@ std::vector<AskedHost> ask_hosts(const Plan& listed, const std::optional<Plan>& 
         .every_port = every_port,
         .wake = true});
   });
-  fleet.require_each([](std::size_t, Session& session) { session.ask(request::Call{}); });
-  survey({.with_ethernet = true});
+  fleet.call_the_roll([&] { return survey({.with_ethernet = true}); });
   return hosts;
 }
 
@@ -238,7 +251,7 @@ Discovery discover(std::vector<AskedHost> hosts, std::optional<Plan> earlier) {
     notes.push_back(describe(socket) + ' ' + why_unlinked(socket, cabling.sockets));
   }
   const bool with_ethernet = std::ranges::any_of(hosts, looked_at_ethernet, &AskedHost::facts);
-  if (auto problems = flaws_of(plan, with_ethernet); !problems.empty()) {
+  if (auto problems = flaws_of(plan, cabling.sockets, with_ethernet); !problems.empty()) {
     std::ranges::copy(notes, std::back_inserter(problems));
     throw Refusal(std::move(problems));
   }

@@ -24,7 +24,8 @@ DrainTarget target_of(const Arguments& arguments, const Plan& plan) {
 Result change_drains(Workstation& here, const Plan& plan, const DrainTarget& target, bool drains) {
   return gather([&](Result& result) {
     Fleet fleet{plan, {}, Purpose::Change, here};
-    result.warnings = fleet.leave_out_drained(drains ? target.host : std::nullopt);
+    result.warnings = fleet.leave_out_drained("if that host is off, drain it first",
+                                              drains ? target.host : std::nullopt);
     const HostAnswers answers = fleet.lock_and_survey({.try_traffic = drains});
     const auto now = here.clock().date().time_since_epoch().count();
     DrainDecision decision =

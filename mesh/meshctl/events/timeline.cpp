@@ -124,7 +124,7 @@ std::string_view words_for(const Episode& episode) {
   return took_time ? "rebooted" : "booted, with no record of a shutdown";
 }
 
-// The end that booted while the link was out, which is then the cause.
+// Of the ends that booted while the link was out, the first to go down, which is then the cause.
 const Host* booted_during(const Episode& fault, const Link& link, const Plan& plan,
                           const Histories& histories) {
   const auto explains = [&](const Episode& episode) {
@@ -133,13 +133,14 @@ const Host* booted_during(const Episode& fault, const Link& link, const Plan& pl
            (episode.length == 0 || episode.start <= fault.start + kCommandSlack) &&
            (episode.length > 0 || *fault.end - *episode.end <= 3 * kCommandSlack);
   };
+  std::map<std::int64_t, const Host*> by_start;
   for (const Endpoint& end : link.ends) {
     const auto history = histories.find(end.host);
-    if (history != histories.end() && std::ranges::any_of(history->second, explains)) {
-      return &plan.hosts[end.host];
-    }
+    if (history == histories.end()) continue;
+    const auto boot = std::ranges::find_if(history->second, explains);
+    if (boot != history->second.end()) by_start.emplace(boot->start, &plan.hosts[end.host]);
   }
-  return nullptr;
+  return by_start.empty() ? nullptr : by_start.begin()->second;
 }
 
 Event describe(const Correlation& correlation, const Plan& plan, const Histories& histories) {

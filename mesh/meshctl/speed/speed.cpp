@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <limits>
 #include <set>
 #include <thread>
 
@@ -14,6 +15,7 @@
 #include "mesh/meshctl/console.hpp"
 #include "mesh/meshctl/json_output.hpp"
 #include "mesh/meshctl/options.hpp"
+#include "mesh/meshctl/speed/paths.hpp"
 #include "mesh/meshctl/ssh/fleet.hpp"
 #include "mesh/meshctl/status.hpp"
 
@@ -26,6 +28,8 @@ constexpr double kGigabit = 1e9;
 // Headers take the rest: up to a tenth on the cable, and up to a quarter on PCIe.
 constexpr double kGoodShareOfLink = 0.8;
 constexpr double kGoodShareOfSlot = 0.65;
+// Of the slowest cable's TCP. To forward costs a host far less than that.
+constexpr double kGoodShareOnPath = 0.1;
 constexpr double kBusyPercent = 85;
 constexpr int kManyRetransmits = 100;
 
@@ -65,6 +69,11 @@ std::string blame_tcp(const Port& port, const Measurement& measured) {
 // perftest gives no sign that it listens, so a first failure is tried again with more patience.
 constexpr std::array kWaitsForPerftest{500ms, 3000ms};
 
+struct Part {
+  std::size_t host = 0;
+  SpeedTest test;
+};
+
 class Speedometer {
  public:
   Speedometer(const Plan& plan, const Scope& scope, const Arguments& arguments, Result& result)
@@ -99,7 +108,60 @@ class Speedometer {
     return speed;
   }
 
+  // Only on a mesh whose links all work, as a path may cross any.
+  std::vector<PathSpeed> measure_paths(const std::vector<LinkSpeed>& links) {
+    std::vector<PathSpeed> speeds;
+    if (!result_.problems.empty() || links.empty()) return speeds;
+    double slowest = std::numeric_limits<double>::max();
+    for (const LinkSpeed& link : links) {
+      for (const SpeedResult& each : link.results)
+        slowest = std::min(slowest, each.bits_per_second);
+    }
+    const auto asked = std::ranges::find_if(
+        answers_, [](const HostAnswer& each) { return each.facts.has_value(); });
+    for (const SpeedPath& path : paths_to_measure(*asked->facts->plan)) {
+      if (!can_be_tried(path)) continue;
+      for (const std::size_t side : {0U, 1U}) add_result(path, side, slowest, speeds);
+    }
+    return speeds;
+  }
+
  private:
+  bool can_be_tried(const SpeedPath& path) {
+    return std::ranges::all_of(path.hosts, [&](std::size_t host) {
+      if (equipment_[host]->binds_to_devices) return true;
+      if (told_to_install_.emplace(host, Transport::Tcp).second) {
+        result_.warnings.push_back(
+            plan_.hosts[host].name +
+            ": its paths through other hosts cannot be measured; that takes iperf3 3.11");
+      }
+      return false;
+    });
+  }
+
+  void add_result(const SpeedPath& path, std::size_t side, double slowest,
+                  std::vector<PathSpeed>& speeds) {
+    const auto part = [&](std::size_t own) {
+      return Part{path.hosts[own],
+                  {plan_.links[path.links[own]].id, Transport::Tcp, own == side, seconds_,
+                   plan_.hosts[path.hosts[1 - own]].id}};
+    };
+    PathSpeed speed{{plan_.hosts[path.hosts[side]].name, plan_.hosts[path.hosts[1 - side]].name},
+                    plan_.hosts[plan_.links[path.links[side]].across_from(path.hosts[side])].name};
+    const std::string test =
+        fmt::format("tcp from {} to {} via {}", speed.result.from, speed.result.to, speed.via);
+    this_workstation().say(test + " ...");
+    try {
+      speed.result.bits_per_second = run(part(side), part(1 - side), 0ms).bits_per_second;
+    } catch (const std::runtime_error& failure) {
+      return result_.problems.push_back(test + ": " + failure.what());
+    }
+    if (speed.result.bits_per_second < kGoodShareOnPath * slowest) {
+      speed.result.cause = "a host between is busy, or drops much of what it should forward";
+    }
+    speeds.push_back(std::move(speed));
+  }
+
   bool can_be_tried(std::size_t index) {
     const Link& link = plan_.links[index];
     const LinkStatus& status = judgement_.links[index];
@@ -153,7 +215,9 @@ class Speedometer {
     for (const auto wait : kWaitsForPerftest) {
       try {
         const Measurement measured =
-            run(link, transport, side, transport == Transport::Rdma ? wait : 0ms);
+            run({link.ends[side].host, {link.id, transport, true, seconds_}},
+                {link.ends[1 - side].host, {link.id, transport, false, seconds_}},
+                transport == Transport::Rdma ? wait : 0ms);
         speed.results.push_back({from, to, transport, measured.bits_per_second,
                                  likely_cause(ends, transport, measured)});
         return;
@@ -165,13 +229,12 @@ class Speedometer {
   }
 
   // No request lasts as long as the test, so each agent notices at once if this program is ended.
-  Measurement run(const Link& link, Transport transport, std::size_t side,
-                  std::chrono::milliseconds wait) {
-    Session& sender = fleet_.session(link.ends[side].host);
-    Session& receiver = fleet_.session(link.ends[1 - side].host);
-    receiver.ask(request::StartTest{{link.id, transport, false, seconds_}});
+  Measurement run(const Part& sending, const Part& receiving, std::chrono::milliseconds wait) {
+    Session& sender = fleet_.session(sending.host);
+    Session& receiver = fleet_.session(receiving.host);
+    receiver.ask(request::StartTest{receiving.test});
     std::this_thread::sleep_for(wait);
-    sender.ask(request::StartTest{{link.id, transport, true, seconds_}});
+    sender.ask(request::StartTest{sending.test});
     std::this_thread::sleep_for(std::chrono::seconds(seconds_));
     const Measurement measured = sender.ask(request::EndTest{}).measurement;
     receiver.ask(request::Hello{});  // Any request ends its part.
@@ -216,7 +279,7 @@ std::string speed_text(double bits_per_second) {
   return fmt::format("{:.1f} Gb/s", bits_per_second / kGigabit);
 }
 
-std::string speeds_text(const std::vector<LinkSpeed>& links) {
+std::string speeds_text(const std::vector<LinkSpeed>& links, const std::vector<PathSpeed>& paths) {
   const auto or_dash = [](std::optional<double> bits) { return bits ? speed_text(*bits) : "-"; };
   std::vector<std::vector<std::string>> rows{
       {"LINK", "FROM", "TO", "BY", "MEASURED", "LINK ALLOWS", "SLOT ALLOWS"}};
@@ -230,6 +293,14 @@ std::string speeds_text(const std::vector<LinkSpeed>& links) {
                                             to_string(result.transport), printable(result.cause));
       if (!result.cause.empty() && std::ranges::count(causes, cause) == 0) causes.push_back(cause);
     }
+  }
+  for (const auto& [result, via] : paths) {
+    rows.push_back({"via " + via, result.from, result.to, "tcp", speed_text(result.bits_per_second),
+                    "-", "-"});
+    if (result.cause.empty()) continue;
+    causes.push_back(
+        fmt::format("{} to {} via {} falls far short of the cables; the likely cause: {}\n",
+                    result.from, result.to, via, result.cause));
   }
   if (rows.size() == 1) return "Nothing was measured.\n";
   std::string text = align(rows) + (causes.empty() ? "" : "\n");
@@ -247,19 +318,25 @@ ExitStatus run_speed(const Arguments& arguments) {
       if (plan.hosts[end.host].managed()) scope.limit.push_back(plan.hosts[end.host].name);
     }
   }
-  this_workstation().say(
-      fmt::format("This loads one link at a time to the full, for {} s in each test. Other traffic "
-                  "on it will slow down.",
-                  arguments.seconds));
+  this_workstation().say(fmt::format(
+      "This loads one link or path at a time to the full, for {} s in each test. Other traffic "
+      "on it will slow down.",
+      arguments.seconds));
   std::vector<LinkSpeed> links;
+  std::vector<PathSpeed> paths;
   const Result result = gather([&](Result& so_far) {
     Speedometer meter{plan, scope, arguments, so_far};
     for (std::size_t index = 0; index < plan.links.size(); ++index) {
       if (only && index != only) continue;
       if (auto speed = meter.measure(index)) links.push_back(std::move(*speed));
     }
+    if (!only) paths = meter.measure_paths(links);
+    if (links.empty() && so_far.problems.empty()) {
+      so_far.problems.emplace_back("only a link between two managed hosts can be measured");
+    }
   });
-  return report(result, arguments.json ? speeds_json(links, result) : speeds_text(links));
+  return report(result,
+                arguments.json ? speeds_json(links, paths, result) : speeds_text(links, paths));
 }
 
 }  // namespace mesh

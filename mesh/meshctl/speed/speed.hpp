@@ -47,6 +47,13 @@ struct LinkSpeed {
   std::vector<SpeedResult> results;
 };
 
-std::string speeds_text(const std::vector<LinkSpeed>& links);
+// Of TCP through other hosts.
+struct PathSpeed {
+  SpeedResult result;
+  std::string via;  // The first of them.
+};
+
+std::string speeds_text(const std::vector<LinkSpeed>& links,
+                        const std::vector<PathSpeed>& paths = {});
 
 }  // namespace mesh

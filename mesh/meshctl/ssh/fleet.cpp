@@ -5,6 +5,7 @@
 #include "mesh/health/judge.hpp"
 #include "mesh/health/wording.hpp"
 #include "mesh/media/ethernet/roll_call.hpp"
+#include "mesh/media/ethernet/wires.hpp"
 
 namespace mesh {
 namespace {
@@ -48,6 +49,17 @@ bool reaches_by_tcp(const HostAnswer& from, const Plan& plan, const Host& to) {
   return std::ranges::any_of(*from.facts->trials, [&](const Trial& trial) {
     return trial.path == Trial::Path::Route && trial.host_id == to.id && trial.reach.works();
   });
+}
+
+// Intel's 700 series takes up to a second to let a new multicast address in, and until then its
+// cable looks as if it led to a switch.
+constexpr std::chrono::milliseconds kTimeToFilter{1200};
+
+bool shows_a_switch(const HostAnswers& answers) {
+  std::vector<const HostFacts*> asked;
+  for (const HostAnswer& answer : answers) asked.push_back(answer.facts ? &*answer.facts : nullptr);
+  return std::ranges::any_of(trace_wires(asked),
+                             [](const auto& wire) { return wire.second.has_switch; });
 }
 
 }  // namespace
@@ -99,30 +111,52 @@ HostFailures Fleet::for_each(const Job& job) {
 }
 
 // A host that is not root only leaves it unknown where its cables lead.
-std::map<std::size_t, HostAnswer> Fleet::call_the_roll(bool wake) {
+std::map<std::size_t, HostAnswer> Fleet::listen(bool wake) {
   const std::uint64_t round = random_token();
   HostAnswers failures(plan_.hosts.size());
-  std::map<std::size_t, HostAnswer> unreached;
-  const auto listen = [&](std::size_t host, Session& session) {
+  const HostFailures unreached = for_each([&](std::size_t host, Session& session) {
     const request::Listen request{
         .round = round, .ports = ethernet_ports_of(plan_, plan_.hosts[host].name), .wake = wake};
     if (!note_failure(failures[host], [&] { session.ask(request); })) {
       throw std::runtime_error(failures[host].failure);
     }
-  };
-  for (const auto& [host, problems] : for_each(listen)) unreached[host] = failures[host];
-  for_each([&](std::size_t host, Session& session) {
-    if (failures[host].failure.empty()) session.ask(request::Call{});
   });
-  return unreached;
+  std::map<std::size_t, HostAnswer> deaf;
+  for (std::size_t host = 0; host < failures.size(); ++host) {
+    if (!failures[host].failure.empty())
+      deaf[host] = unreached.contains(host) ? failures[host] : HostAnswer{};
+  }
+  return deaf;
+}
+
+HostAnswers Fleet::call_the_roll(const std::function<HostAnswers()>& survey,
+                                 const std::set<std::size_t>& deaf) {
+  const auto call = [&] {
+    for_each([&](std::size_t host, Session& session) {
+      if (!deaf.contains(host)) session.ask(request::Call{});
+    });
+    return survey();
+  };
+  HostAnswers answers = call();
+  if (!shows_a_switch(answers)) return answers;
+  here_.clock().sleep(kTimeToFilter);
+  return call();
 }
 
 HostAnswers Fleet::survey(request::Survey request) {
   request.with_ethernet = has_ethernet(plan_);
   HostAnswers answers(plan_.hosts.size());
-  if (request.with_ethernet) {
-    for (const auto& [host, answer] : call_the_roll(false)) answers[host] = answer;
+  if (!request.with_ethernet) return ask_each(request, std::move(answers));
+  std::set<std::size_t> deaf;
+  for (const auto& [host, answer] : listen(false)) {
+    answers[host] = answer;
+    deaf.insert(host);
   }
+  return call_the_roll([&] { return ask_each(request, answers); }, deaf);
+}
+
+// But for those that have failed already.
+HostAnswers Fleet::ask_each(const request::Survey& request, HostAnswers answers) {
   const HostFailures cut_off = for_each([&](std::size_t host, Session& session) {
     if (!answers[host].failure.empty() ||
         !note_failure(answers[host], [&] { answers[host].facts = session.ask(request).facts; })) {
@@ -199,17 +233,16 @@ HostFailures Fleet::greet() {
   return unreached;
 }
 
-void Fleet::refuse_without(const HostFailures& unreached) const {
+void Fleet::refuse_without(const HostFailures& unreached, std::string_view advice) const {
   auto problems = name_failures(unreached);
   if (!unreached.empty() && unreached.size() < sessions_.size()) {
-    problems.emplace_back(
-        "not every host can be worked on; to do the others, name them in --limit, or first drain "
-        "the host that is off");
+    problems.push_back("not every host can be worked on; " + std::string(advice));
   }
   refuse_if_any(std::move(problems));
 }
 
-std::vector<std::string> Fleet::leave_out_drained(std::optional<std::size_t> also) {
+std::vector<std::string> Fleet::leave_out_drained(std::string_view advice,
+                                                  std::optional<std::size_t> also) {
   const HostFailures unreached = greet();
   if (unreached.empty()) return {};
   HostAnswers answers(plan_.hosts.size());
@@ -221,7 +254,7 @@ std::vector<std::string> Fleet::leave_out_drained(std::optional<std::size_t> als
   std::erase_if(needed, [&](const auto& failure) {
     return drained.hosts.contains(failure.first) || failure.first == also;
   });
-  refuse_without(unreached.size() == sessions_.size() ? unreached : needed);
+  refuse_without(unreached.size() == sessions_.size() ? unreached : needed, advice);
 
   std::vector<std::string> warnings;
   for (const auto& [host, problems] : unreached) {
@@ -234,7 +267,7 @@ std::vector<std::string> Fleet::leave_out_drained(std::optional<std::size_t> als
 }
 
 HostAnswers Fleet::lock_and_survey(const request::Survey& request) {
-  refuse_without(greet());
+  refuse_without(greet(), "to do the others, name them in --limit");
 
   // Rivals all try the same host first, so that one of them wins every lock.
   const auto name_of = [&](const auto& session) { return plan_.hosts[session.first].name; };
@@ -253,16 +286,18 @@ HostAnswers Fleet::lock_and_survey(const request::Survey& request) {
     }
     refuse_if_any(aliases.empty() ? name_failures(failures) : aliases);
   }
-  if (request.with_ethernet) {
-    // The file may name a port by a device that only a module brings.
-    require_each([&](std::size_t, Session& session) { session.ask(request); });
-    call_the_roll(true);
-  }
-  HostAnswers answers(plan_.hosts.size());
-  require_each([&](std::size_t host, Session& session) {
-    answers[host].facts = session.ask(request).facts;
-  });
-  return answers;
+  const auto survey_all = [&] {
+    HostAnswers answers(plan_.hosts.size());
+    require_each([&](std::size_t host, Session& session) {
+      answers[host].facts = session.ask(request).facts;
+    });
+    return answers;
+  };
+  // This comes first even for a roll call, as the file may name a device that only a module brings.
+  HostAnswers answers = survey_all();
+  if (!request.with_ethernet) return answers;
+  listen(true);
+  return call_the_roll(survey_all);
 }
 
 }  // namespace mesh

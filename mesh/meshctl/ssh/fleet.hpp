@@ -4,6 +4,7 @@
 #include <cstddef>
 #include <functional>
 #include <map>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -35,8 +36,9 @@ class Fleet {
   std::vector<std::string> names() const;
 
   // Goes on without the hosts that cannot be reached, if all of those are drained or are `also`.
-  // Returns a warning for each. Throws Refusal if any other cannot be reached.
-  std::vector<std::string> leave_out_drained(std::optional<std::size_t> also = {});
+  // Returns a warning for each. Throws Refusal, with that advice, if any other cannot be reached.
+  std::vector<std::string> leave_out_drained(std::string_view advice,
+                                             std::optional<std::size_t> also = {});
 
   // Runs the job for every host, all at once. Returns what the jobs threw.
   HostFailures for_each(const Job& job);
@@ -55,14 +57,19 @@ class Fleet {
   // plan's Ethernet ports are set up for a roll call, and put back.
   HostAnswers lock_and_survey(const request::Survey& request);
 
+  // Once all hosts listen, has them call the roll of their Ethernet ports, and then runs `survey`.
+  HostAnswers call_the_roll(const std::function<HostAnswers()>& survey,
+                            const std::set<std::size_t>& deaf = {});
+
   // Each as "node1: cause; fix".
   std::vector<std::string> name_failures(const HostFailures& failures) const;
 
  private:
   HostFailures greet();
-  void refuse_without(const HostFailures& unreached) const;
-  // Returns the hosts that ssh could not reach, each with an answer that says so.
-  std::map<std::size_t, HostAnswer> call_the_roll(bool wake);
+  void refuse_without(const HostFailures& unreached, std::string_view advice) const;
+  // Returns the hosts that do not, each with an answer if ssh could not reach it.
+  std::map<std::size_t, HostAnswer> listen(bool wake);
+  HostAnswers ask_each(const request::Survey& request, HostAnswers answers);
   Login login_to(std::size_t host) const;
   std::optional<Login> login_over_mesh(std::size_t host, const HostAnswers& answers) const;
 

@@ -23,6 +23,28 @@
 #define TWINS 2
 #define DEEPEST_PATH 6
 
+static unsigned int ethernet_training_ms;
+module_param(ethernet_training_ms, uint, 0644);
+MODULE_PARM_DESC(ethernet_training_ms, "Time an Ethernet link takes to come up (default 0)");
+
+static unsigned int ethernet_filter_ms;
+module_param(ethernet_filter_ms, uint, 0644);
+MODULE_PARM_DESC(ethernet_filter_ms, "Time a new multicast filter takes to work (default 0)");
+
+static unsigned int thunderbolt_arrival_ms;
+module_param(thunderbolt_arrival_ms, uint, 0644);
+MODULE_PARM_DESC(thunderbolt_arrival_ms, "Time a Thunderbolt interface takes to come (default 0)");
+
+static bool mtu_resets_link;
+module_param(mtu_resets_link, bool, 0644);
+MODULE_PARM_DESC(mtu_resets_link, "A new MTU takes an Ethernet link down (default 0)");
+
+/* Something that comes about only some time after its cause. */
+struct lag {
+	bool has_cause;
+	unsigned long due;
+};
+
 enum eth_kind { PLAIN, TWINNED, THUNDERBOLT };
 
 struct eth_port {
@@ -33,6 +55,9 @@ struct eth_port {
 	struct net_device *interfaces[TWINS];
 	struct eth_port *peer;
 	unsigned int loss_percent, speed, noise;
+	struct lag link, arrival;
+	unsigned long filter_due;
+	struct delayed_work later;
 };
 
 static struct eth_port eth_ports[IBWIRE_MAX_HCAS][IBWIRE_MAX_PORTS];
@@ -53,15 +78,28 @@ static bool is_lit(const struct eth_port *port)
 	return false;
 }
 
-/* There is a link while the cable is in and both ends are set up. */
+static bool has_come(struct eth_port *port, struct lag *lag, bool has_cause, unsigned int ms)
+{
+	if (has_cause && !lag->has_cause)
+		lag->due = jiffies + msecs_to_jiffies(ms);
+	lag->has_cause = has_cause;
+	if (!has_cause || time_after_eq(jiffies, lag->due))
+		return has_cause;
+	mod_delayed_work(system_long_wq, &port->later, lag->due - jiffies);
+	return false;
+}
+
+/* There is a link once the cable is in and both ends are set up. */
 static void update_carrier(struct eth_port *port)
 {
+	bool has_link = port && has_come(port, &port->link, is_lit(port) && is_lit(port->peer),
+					 ethernet_training_ms);
 	int i;
 
 	for (i = 0; port && i < TWINS; i++) {
 		struct net_device *dev = port->interfaces[i];
 
-		if (dev && netif_running(dev) && is_lit(port->peer))
+		if (dev && netif_running(dev) && has_link)
 			netif_carrier_on(dev);
 		else if (dev)
 			netif_carrier_off(dev);
@@ -75,6 +113,22 @@ static int open_or_stop(struct net_device *dev)
 	return 0;
 }
 
+static int change_mtu(struct net_device *dev, int mtu)
+{
+	struct eth_port *port = port_of(dev);
+
+	WRITE_ONCE(dev->mtu, mtu);
+	if (!mtu_resets_link || !port->peer)
+		return 0;
+	port->link.has_cause = port->peer->link.has_cause = false;
+	return open_or_stop(dev);
+}
+
+static void set_filter(struct net_device *dev)
+{
+	WRITE_ONCE(port_of(dev)->filter_due, jiffies + msecs_to_jiffies(ethernet_filter_ms));
+}
+
 static bool passes_filter(struct net_device *dev, const u8 *to)
 {
 	struct netdev_hw_addr *group;
@@ -84,6 +138,8 @@ static bool passes_filter(struct net_device *dev, const u8 *to)
 		return true;
 	if (!is_multicast_ether_addr(to))
 		return ether_addr_equal(to, dev->dev_addr);
+	if (time_before(jiffies, READ_ONCE(port_of(dev)->filter_due)))
+		return false;
 	netif_addr_lock(dev);
 	netdev_for_each_mc_addr(group, dev) joined |= ether_addr_equal(to, group->addr);
 	netif_addr_unlock(dev);
@@ -104,8 +160,11 @@ static void pass_frame(struct eth_port *port, struct sk_buff *skb)
 		dev->stats.rx_errors += port->noise;
 		/* That drops a frame which is too long for the receiver. */
 		copy = skb_copy(skb, GFP_ATOMIC);
-		if (!copy || dev_forward_skb(dev, copy) != NET_RX_SUCCESS)
+		if (!copy || __dev_forward_skb(dev, copy))
 			continue;
+		/* Thunderbolt offers to segment, and hands the far host the whole. */
+		skb_gso_reset(copy);
+		netif_rx(copy);
 		dev->stats.rx_packets++;
 		dev->stats.rx_bytes += skb->len;
 	}
@@ -140,6 +199,8 @@ static const struct net_device_ops interface_ops = {
 	.ndo_open = open_or_stop,
 	.ndo_stop = open_or_stop,
 	.ndo_start_xmit = transmit,
+	.ndo_change_mtu = change_mtu,
+	.ndo_set_rx_mode = set_filter,
 	.ndo_set_mac_address = eth_mac_addr,
 };
 
@@ -196,6 +257,7 @@ static int add_interface(struct eth_port *port, struct device *parent, int twin)
 	if (port->kind == THUNDERBOLT) {
 		strscpy(dev->name, "thunderbolt%d", IFNAMSIZ);
 		eth_random_addr(address);
+		dev->features = dev->hw_features = NETIF_F_SG | NETIF_F_HW_CSUM | NETIF_F_ALL_TSO;
 	} else {
 		snprintf(dev->name, IFNAMSIZ, twin ? "eth%ut" : "eth%u", port->num);
 	}
@@ -241,14 +303,24 @@ static void remove_interfaces(struct eth_port *port)
 /* A Thunderbolt port has an interface only while its cable leads to a running host. */
 static int settle(struct eth_port *port)
 {
-	bool wanted = port->net && (port->kind != THUNDERBOLT || (port->peer && port->peer->net));
+	bool wanted = port->net;
 
+	if (port->kind == THUNDERBOLT)
+		wanted = has_come(port, &port->arrival, wanted && port->peer && port->peer->net,
+				  thunderbolt_arrival_ms);
 	update_carrier(port);
 	if (wanted && !port->path[0])
 		return add_interfaces(port);
 	if (!wanted && port->path[0])
 		remove_interfaces(port);
 	return 0;
+}
+
+static void settle_later(struct work_struct *work)
+{
+	rtnl_lock();
+	WARN_ON(settle(container_of(work, struct eth_port, later.work)));
+	rtnl_unlock();
 }
 
 static int settle_both(struct eth_port *port, struct eth_port *peer)
@@ -357,7 +429,11 @@ int ibwire_ethernet_command(int count, char **words)
 int ibwire_ethernet_init(void)
 {
 	struct device *made = root_device_register("ethwire");
+	int host, num;
 
+	for (host = 0; host < IBWIRE_MAX_HCAS; host++)
+		for (num = 0; num < IBWIRE_MAX_PORTS; num++)
+			INIT_DELAYED_WORK(&eth_ports[host][num].later, settle_later);
 	root = IS_ERR(made) ? NULL : made;
 	return PTR_ERR_OR_ZERO(made);
 }
@@ -371,6 +447,9 @@ void ibwire_ethernet_exit(void)
 		for (num = 0; num < IBWIRE_MAX_PORTS; num++)
 			detach(&eth_ports[host][num]);
 	rtnl_unlock();
+	for (host = 0; host < IBWIRE_MAX_HCAS; host++)
+		for (num = 0; num < IBWIRE_MAX_PORTS; num++)
+			cancel_delayed_work_sync(&eth_ports[host][num].later);
 	if (root)
 		root_device_unregister(root);
 }

@@ -46,7 +46,7 @@ case_doctor_before_apply() {
 
 	finds 1 'a:miswired a:not-as-planned a:subnet-overlap b:link-errors b:not-as-planned b:slow-link b:sm-port-held c:foreign-manager c:link-errors c:not-as-planned' \
 		meshctl doctor "$wrong"
-	mentions "each names its cause" 'a:2 is cabled to c:1, not to b:2' 'a:1 is cabled to b:2, not to c:1' 'opensm \(process [0-9]+' \
+	mentions "each names its cause" 'the plugs in a:1 and a:2 have changed places' 'opensm \(process [0-9]+' \
 		'1X SDR.*can do 4X EDR' 'link_downed is stuck' 'symbol_error grew' 'interfaces.d/lab' '10.77.0.9/32 on mgmt0'
 	check "OpenSM's SA passes" on C /usr/local/libexec/ibmesh/sa-check "$(guid C:2)" "$(guid B:1)"
 

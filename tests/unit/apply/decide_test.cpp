@@ -92,9 +92,9 @@ TEST(Cabling, SwappedPlugsAreNamed) {
   EXPECT_THAT(
       refusals(bench, kTriangle),
       ElementsAre(
-          "link 1: a:1 is cabled to c:1, not to b:2; move the plug; or to keep it there, run "
-          "`meshctl discover --update FILE --in-place && meshctl apply FILE`",
-          HasSubstr("link 3: a:2 is cabled to b:2, not to c:1")));
+          "link 1: the plugs in a:1 and a:2 have changed places; swap them back; or to keep them "
+          "there, run `meshctl discover --update FILE --in-place && meshctl apply FILE`",
+          HasSubstr("link 3: the plugs in a:1 and a:2 have changed places")));
   const Decision forced = decision(bench, kTriangle, {.force = true});
   EXPECT_THAT(forced.expectations,
               ElementsAre(Expectation::Broken, Expectation::Up, Expectation::Broken));

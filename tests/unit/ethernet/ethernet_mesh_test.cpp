@@ -132,6 +132,16 @@ TEST_F(Rack, TheMtuIsTheMostThatBothEndsCarryUpToJumbo) {
   EXPECT_EQ(decide(plan_, answers_, {}).wiring[0].mtu, 1500);
 }
 
+TEST_F(Rack, ACableInUseKeepsItsMtu) {
+  join_triangle();
+  port("a0").ethernet()->has_routes = true;
+  port("b0").interface->mtu = port("c1").interface->mtu = 8000;
+  const auto wiring = decide(plan_, answers_, {.take_over = true}).wiring;
+  EXPECT_EQ(wiring[0].mtu, 1500);
+  EXPECT_EQ(wiring[1].mtu, 8000);
+  EXPECT_EQ(wiring[2].mtu, 9000);
+}
+
 TEST_F(Rack, ApplyChecksTheCabling) {
   join({"a0", "b2"});
   port("b0").state = port("c1").state = PortState::Active;
@@ -238,7 +248,8 @@ TEST_F(Rack, EnvUsesRoceOnlyWhereEachNeighbourHasIt) {
       nccl_environment(*host('a').plan, host('a').ports).variables,
       ElementsAre(Pair("NCCL_IB_HCA", "=mlx5_0:1,mlx5_1:1"), Pair("NCCL_IB_MERGE_NICS", "0"),
                   Pair("NCCL_IB_SUBNET_AWARE_ROUTING", "1"),
-                  Pair("NCCL_IB_SUBNET_PREFIX_LEN", "30"), Pair("NCCL_SOCKET_IFNAME", "=mesh0")));
+                  Pair("NCCL_IB_SUBNET_PREFIX_LEN", "30"), Pair("NCCL_NET_PLUGIN", "none"),
+                  Pair("NCCL_SOCKET_IFNAME", "=mesh0")));
 }
 
 TEST(Calls, OnlyThisRoundsCountAndOnlySoMany) {

@@ -79,7 +79,7 @@ const std::vector<MeshCase> kMeshCases{
     {"^error a switch-on-cable", [](Mesh& m) { m.ib("a:1").far->is_switch = true; }},
     {"^error b miswired: b:2 is cabled to c:1, not to a:1",
      [](Mesh& m) { m.ib("b:2").far = m.ib("c:1").near; }},
-    {"^error c miswired: c:2 is cabled to a:2, not to b:1; .*discover --update",
+    {"^error c miswired: the plugs in c:1 and c:2 have changed places; .*discover --update",
      [](Mesh& m) {
        std::swap(m.ib("c:1").far, m.ib("c:2").far);
        std::swap(m.ib("a:2").far, m.ib("b:1").far);

@@ -148,7 +148,6 @@ TEST_F(Health, TheTableShowsTheDetourAndTheReason) {
       "link 1: a:1 has no link; check the cable to b:2 and both its plugs, that host's power, "
       "driver "
       "and port mode, and that the cable is rated for InfiniBand\n"
-      "  so: the detour from c to b through a carries no packets\n"
       "link 1: IP has a detour through c, but RDMA has none\n"
       "The mesh is not healthy: 2 of 3 links up.\n");
   EXPECT_THAT(status_table(plan, status(), false, true), HasSubstr("\x1b[31m1  "));

@@ -153,7 +153,7 @@ TEST(Routes, NoneMeansAddressesOnly) {
 TEST(Changes, ComeInASafeOrderAndOnlyOnce) {
   Machine host(kTriangle);
   const auto made = host.follow(kTriangle);
-  const std::string forward = "set net.ipv4.conf.ib1.forwarding to ";
+  const std::string forward = "set forwarding of ib1 to ";
   EXPECT_TRUE(in_order(made, "set ib1 to connected mode", "set the MTU of ib1 to 65520"));
   EXPECT_TRUE(
       in_order(made, "add the rule iif ib1 lookup 255", "add the rule iif ib1 lookup 77000002"));

@@ -55,6 +55,13 @@ TEST(Events, BlameTheHostThatWasDown) {
                           "b booted, with no record of a shutdown"));
 }
 
+TEST(Events, BlameTheFirstOfTwoHostsToGoDown) {
+  EXPECT_THAT(
+      told({{'a', {{NoCarrier, 1, 105}, {Stopped, 0, 106}, {Booted, 0, 190}, {Recovered, 1, 200}}},
+            {'b', {{Stopped, 0, 100}, {Booted, 0, 190}, {Recovered, 1, 200}}}}),
+      testing::Contains(testing::HasSubstr("while b was down")));
+}
+
 TEST(Events, BlameNoRebootInTheMiddleOfALongFault) {
   EXPECT_THAT(told({{'a', {{NoCarrier, 1, 0}, {Recovered, 1, 9000}}},
                     {'b', {{Stopped, 0, 500}, {Booted, 0, 600}}}}),

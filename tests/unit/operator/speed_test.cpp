@@ -4,6 +4,8 @@
 
 #include "mesh/base/error.hpp"
 #include "mesh/host/speed_test.hpp"
+#include "mesh/meshctl/speed/paths.hpp"
+#include "mesh/topology/topology.hpp"
 
 namespace mesh {
 namespace {
@@ -39,6 +41,30 @@ TEST(Speed, BlamesASlotOnlyIfTheFigureIsNearItsLimit) {
   EXPECT_THAT(likely_cause(qdr_with_lanes(2), Transport::Tcp, {5e9, 99}), HasSubstr("CPU core"));
   EXPECT_THAT(likely_cause(qdr_with_lanes(0), Transport::Tcp, {5e9, 10, 900}),
               HasSubstr("900 packets again"));
+}
+
+TEST(Speed, CountsTheCpuOfEachOfIperfsThreads) {
+  for (const auto& [version, percent] : {std::pair{"3.9", 120}, {"3.16", 30}, {"3.18+", 30}}) {
+    const std::string json =
+        std::string(R"({"start": {"version": "iperf )") + version + R"("}, "end": {
+      "cpu_utilization_percent": {"host_total": 120, "remote_total": 80},
+      "sum_received": {"bits_per_second": 1}, "sum_sent": {}}})";
+    EXPECT_EQ(read_iperf3(json).busiest_cpu, percent) << version;
+  }
+}
+
+TEST(Speed, MeasuresEachDetourAndTheLongestPaths) {
+  const auto paths_of = [](const char* file) {
+    HostPlan plan{.mesh = read_topology(file, "t.yaml")};
+    plan.wiring.resize(plan.mesh.links.size());
+    return paths_to_measure(plan);
+  };
+  EXPECT_THAT(paths_of("links: [[a:1, b:1], [a:2, b:2]]"), testing::IsEmpty());
+  EXPECT_THAT(paths_of("links: [[a:1, b:2], [b:1, c:2]]"),
+              testing::ElementsAre(SpeedPath{{0, 2}, {0, 1}}));
+  EXPECT_THAT(paths_of("links: [[a:1, b:2], [b:1, c:2], [c:1, a:2]]"),
+              testing::ElementsAre(SpeedPath{{0, 1}, {2, 1}}, SpeedPath{{0, 2}, {0, 1}},
+                                   SpeedPath{{1, 2}, {0, 2}}));
 }
 
 TEST(Speed, TakesNoFailureOfAToolForAFigure) {

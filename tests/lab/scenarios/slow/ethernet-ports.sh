@@ -58,7 +58,7 @@ case_ports_in_use() {
 
 case_wrong_files() {
 	cable pull A:1 && cable pull A:2 && cable plug A:2 B:2 && cable plug A:1 C:1
-	refuses 'is cabled to a:eth., not to a:eth.|a:eth. is cabled to .:eth., not to'
+	refuses 'the plugs in a:eth. and a:eth. have changed places'
 	cable pull A:1 && cable pull A:2 && mend_ring
 	sed -i s/a:eth1/a:eth9/ "$found"
 	refuses "a:eth9 does not exist; use one of that host's ports: eth1, eth2"

@@ -44,7 +44,7 @@ case_thunderbolt() {
 
 	cable pull A:1 && cable pull A:2
 	host_reboot A
-	check "boot does not wait for absent ports" test "$(seconds_to_start A ibmesh-online)" -lt 10
+	check "boot does not wait long for absent ports" test "$(seconds_to_start A ibmesh-online)" -lt 25
 	check "apply refuses to do without them" exits 1 meshctl apply "$found"
 	check "unless it is forced" meshctl apply --force "$found"
 	mend_ring

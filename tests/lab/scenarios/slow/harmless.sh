@@ -116,7 +116,7 @@ case_advice_on_cables() {
 	cable plug A:2 B:2 && cable plug A:1 C:1
 	wait_for 30 omits Down ports >/dev/null
 	check "swapped plugs are found" exits 1 on A meshctl status
-	follow A 'is cabled to'
+	follow A 'have changed places'
 	check "and kept as they are" on A meshctl status
 	all_answer
 	cable pull A:1 && cable pull A:2 && mend_ring
