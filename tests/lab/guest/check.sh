@@ -82,7 +82,7 @@ has_line() {
 # in this shell, and before_case and after_case run around each case.
 run_cases() {
 	local names=("$@") name passed=0 failed=0
-	(($#)) || mapfile -t names < <(sed -n 's/^case_\([a-z0-9_]*\)().*/\1/p' "$0")
+	(($#)) || mapfile -t names < <(sed -n 's/^case_\([a-z0-9_]*\)().*/\1/p' "${BASH_SOURCE[1]}")
 	for name in "${names[@]:-}"; do
 		declare -F "case_$name" >/dev/null || ! echo "there is no case '$name' in $0" || exit 2
 	done
