@@ -59,9 +59,12 @@ bool advance(NextHops& hops, Ipv4 destination, const std::vector<Way>& ways,
   if (ways.front().cost.dead > 0 && hops.forwarded) return false;
   const Ipv4 next = ways.front().neighbour;
   const Word word = next == destination ? Word::Ready : ask(next);
+  const bool must_move = is_broken(hops.own, ways, word);
+  // A silent host may still send this way, so a route that works waits until it counts as stopped.
   const bool is_safe =
-      word == Word::Ready || (word == Word::Silent && !graph.can_circle(next, destination));
-  if (is_safe || is_broken(hops.own, ways, word)) hops.own = exits_to(next, ways);
+      word == Word::Ready || (word == Word::Silent && (must_move || !ways.front().cost.is_live()) &&
+                              !graph.can_circle(next, destination));
+  if (is_safe || must_move) hops.own = exits_to(next, ways);
   if (is_safe) {
     hops.forwarded = forwarded_exits(destination, ways, neighbours, graph, word == Word::Ready);
   }
