@@ -135,9 +135,9 @@ case_masquerading() {
 }
 
 case_guests_are_not_forwarded() {
-	on C nft 'table ip lab { chain on { type filter hook forward priority 0; ip saddr 10.10.1.0/24 drop; }; }'
+	on C nft 'table ip lab { chain on { type filter hook forward priority 0; ip saddr 10.10.2.0/24 drop; }; }'
 	meshctl status "$triangle" >/run/status || true
-	check "status says so" prints '(c: it does not forward the packets of|a: its network) 10.10.1.0/24' cat /run/status
+	check "status says so" prints 'c: it does not forward the packets of 10.10.2.0/24' cat /run/status
 	on C nft delete table ip lab
 }
 
