@@ -75,6 +75,8 @@ case_an_sm_restarts() {
 	sleep 1
 	check "the one connection still carries" test $(($(rdma_bytes_sent A:1) - before)) -gt 20000
 	expect "with no error" '' cat "$RIG_OUT/rping.log"
+	check "destroy is refused" exits 1 meshctl destroy "$triangle"
+	mentions "and names the connection" 'a: it has 1 RDMA connection with b'
 	kill "$client" "$server"
 }
 
