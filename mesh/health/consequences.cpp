@@ -50,6 +50,7 @@ bool explains(const Plan& plan, const Fault& cause, const Fault& effect,
     case NoInfinibandDriver:
     case EthernetPort:
     case InfinibandPort: return same_host && is_one_of(effect, {NoPorts, NoSuchPort, PortGone});
+    case SharedSubnet: return same_host && effect.cause == Overlap;
     case NoUmad: return same_host && effect.cause == NoIpoib;
     case SmPortHeld:
       return effect.place.link == cause.place.link && effect.cause == StuckInInit &&

@@ -174,14 +174,14 @@ void check_overlaps(const ExaminedHost& host, const HostPlan& plan) {
   for (const Port& port : host.facts.ports) {
     if (port.interface) found.interfaces[port.id()] = port.interface->name;
   }
-  for (const auto& [interface, destination, peer] : host.evidence.routes) {
-    found.routes.push_back({interface, {.destination = destination}});
+  for (const ForeignAddress& route : host.evidence.routes) {
+    found.routes.push_back({route.interface, {.destination = route.address}});
   }
   for (const Obstacle& obstacle : find_obstacles(plan, host.facts.plan, found)) {
     host.report(Overlap, with<"what">(obstacle.what), with<"fix">(obstacle.fix));
   }
   for (const auto* others : {&host.evidence.addresses, &host.evidence.routes}) {
-    for (const auto& [interface, wide, peer] : *others) {
+    for (const auto& [interface, wide, peer, details, port] : *others) {
       for (const Cidr ours : {plan.mesh.host_network, plan.mesh.link_network}) {
         if (wide.length == 0 || wide.length >= ours.length || !wide.overlaps(ours)) continue;
         host.report(HidesNetwork, with<"ours">(to_string(ours)),

@@ -15,7 +15,7 @@
 #include "mesh/host/take_over.hpp"
 #include "mesh/network/hosts_file.hpp"
 #include "mesh/network/packet_rules.hpp"
-#include "mesh/takeover/obstacles.hpp"
+#include "mesh/takeover/keepers.hpp"
 
 namespace mesh {
 namespace {

@@ -5,7 +5,7 @@
 #include "mesh/base/text.hpp"
 #include "mesh/network/reconciler.hpp"
 #include "mesh/takeover/ifupdown.hpp"
-#include "mesh/takeover/obstacles.hpp"
+#include "mesh/takeover/keepers.hpp"
 #include "mesh/topology/topology.hpp"
 
 namespace mesh {

@@ -26,7 +26,7 @@ void add_surroundings(Evidence& evidence, const std::vector<Port>& ports) {
   const Surroundings found = read_surroundings();
   evidence.managers = read_managers("/", found);
   evidence.addresses = found.addresses;
-  for (const auto& [interface, route] : found.routes) {
+  for (const auto& [interface, route, port] : found.routes) {
     evidence.routes.push_back({interface, route.destination});
   }
   for (std::size_t i = 0; i < ports.size(); ++i) {

@@ -23,6 +23,21 @@ bool sets_addresses(std::string_view settings) {
   });
 }
 
+void add_ifupdown(const std::string& interface, const std::string& name, const Surroundings& found,
+                  std::vector<OtherManager>& managers) {
+  for (const auto& [path, text] : found.ifupdown_files) {
+    std::string stanzas;
+    for (const TextEdit& edit : disarm_stanzas(path, text, name)) stanzas += edit.before + '\n';
+    if (is_set_by_ifupdown(text, name)) {
+      managers.push_back({interface, "ifupdown", path, sets_addresses(stanzas)});
+    }
+    for (const std::string& upper : interfaces_built_on(text, name)) {
+      if (upper.starts_with(name + '.')) continue;
+      managers.push_back({.interface = interface, .name = upper, .is_bond = true});
+    }
+  }
+}
+
 }  // namespace
 
 std::vector<OtherManager> read_managers(const fs::path& root, const Surroundings& found) {
@@ -32,14 +47,8 @@ std::vector<OtherManager> read_managers(const fs::path& root, const Surroundings
       managers.push_back({.interface = interface, .name = bond->second, .is_bond = true});
       continue;
     }
-    for (const auto& [path, text] : found.ifupdown_files) {
-      std::string stanzas;
-      for (const TextEdit& edit : disarm_stanzas(path, text, interface)) {
-        stanzas += edit.before + '\n';
-      }
-      if (is_set_by_ifupdown(text, interface)) {
-        managers.push_back({interface, "ifupdown", path, sets_addresses(stanzas)});
-      }
+    for (const std::string& name : found.names_of(interface)) {
+      add_ifupdown(interface, name, found, managers);
     }
     if (const auto file = found.networkd_files.find(interface);
         file != found.networkd_files.end()) {

@@ -7,12 +7,14 @@
 #include <filesystem>
 #include <span>
 
+#include "mesh/base/paths.hpp"
 #include "mesh/base/text.hpp"
 #include "mesh/media/infiniband/ports.hpp"
 #include "mesh/os/files.hpp"
 #include "mesh/os/observe.hpp"
 #include "mesh/os/units.hpp"
 #include "mesh/takeover/ifupdown.hpp"
+#include "mesh/takeover/keepers.hpp"
 
 namespace mesh {
 namespace {
@@ -49,6 +51,8 @@ std::string service_of(int pid, const std::map<PortId, SmHolder>& all) {
   if (!unit.ends_with(".service")) return {};
   if (unit.starts_with("mesh-sm@") || unit.starts_with("opensm")) return unit;
   const auto main = parse_number<int>(unit_property(run_command, unit, "MainPID"));
+  // systemd picks no main process among several that a forking unit leaves.
+  if (main == 0 && unit_property(run_command, unit, "Type") == "forking") return unit;
   const auto is_main = [&](const auto& held) { return held.second.pid == main; };
   return std::ranges::any_of(all, is_main) ? unit : "";
 }
@@ -144,32 +148,63 @@ void read_managers(const Interface& interface, Surroundings& found) {
   }
 }
 
+// NetworkManager reads its files in the order of their names, and the last value of a key counts.
+std::vector<std::string> find_network_manager_overrides() {
+  const fs::path own = paths::kNetworkManagerSettings;
+  std::vector<std::string> files = matching_paths(own.parent_path() / "*.conf");
+  const auto replaces_list = [](std::string_view line) {
+    const auto words = split(line, " \t=");
+    return !words.empty() && words[0] == "unmanaged-devices";
+  };
+  std::erase_if(files, [&](const std::string& file) {
+    const std::string text = read_attribute(file);
+    return file <= own.string() || std::ranges::none_of(split(text, "\n"), replaces_list);
+  });
+  return files;
+}
+
+std::map<std::string, std::string> read_frr_files() {
+  std::map<std::string, std::string> files;
+  for (const auto& path : matching_paths("/etc/frr/*.conf")) files[path] = read_attribute(path);
+  if (files.empty()) return files;
+  const UnitState unit = read_units(run_command, {kFrrUnit})[kFrrUnit];
+  const bool is_held_back = fs::exists(hold_back(kFrrUnit).edits.front().path);
+  if (!unit.active && (!unit.enabled || is_held_back)) files.clear();
+  return files;
+}
+
 }  // namespace
 
 Surroundings read_surroundings() {
-  Surroundings found{.sm_holders = find_sm_holders()};
-  read_ifupdown_files("/etc/network/interfaces", found.ifupdown_files);
+  Surroundings found{.sm_holders = find_sm_holders(),
+                     .frr_files = read_frr_files(),
+                     .network_manager_overrides = find_network_manager_overrides()};
+  for (const char* file : {"/etc/network/interfaces", "/etc/network/interfaces.new"}) {
+    read_ifupdown_files(file, found.ifupdown_files);
+  }
 
   const Network network = observe_network();
-  const auto name_of = [&](int index) {
+  const auto interface_at = [&](int index) {
     const Interface* interface = network.interface(index);
-    return interface ? interface->name : "";
+    return interface ? *interface : Interface{};
   };
   for (const Interface& interface : network.interfaces) {
     if (!interface.port) continue;
     found.interfaces[*interface.port] = interface.name;
+    found.alternative_names[interface.name] = interface.alternative_names;
     read_managers(interface, found);
     std::error_code alone;
     const auto bond = fs::read_symlink("/sys/class/net/" + interface.name + "/master", alone);
     if (!alone) found.bonds[interface.name] = bond.filename();
   }
-  for (const auto& [index, cidr, peer] : network.addresses) {
-    found.addresses.push_back({name_of(index), cidr, peer});
+  for (const auto& [index, cidr, peer, details] : network.addresses) {
+    const Interface interface = interface_at(index);
+    found.addresses.push_back({interface.name, cidr, peer, details, lasting_name(interface)});
   }
   for (Route route : network.routes) {
     if (route.table != RT_TABLE_MAIN || route.protocol == RTPROT_KERNEL || is_ours(route)) continue;
-    const std::string interface = name_of(std::exchange(route.interface_index, 0));
-    found.routes.push_back({interface, route});
+    const Interface interface = interface_at(std::exchange(route.interface_index, 0));
+    found.routes.push_back({interface.name, route, lasting_name(interface)});
   }
   return found;
 }

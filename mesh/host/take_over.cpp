@@ -15,20 +15,26 @@ namespace {
 
 using namespace std::chrono_literals;
 
-int index_of(const std::string& name, const Network& network) {
+// A port is found by its identity, as its name may have passed to another.
+int index_of(const std::string& name, const std::string& port, const Network& network) {
   if (name.empty()) return 0;
-  const auto found = std::ranges::find(network.interfaces, name, &Interface::name);
-  if (found == network.interfaces.end()) throw std::runtime_error("there is no interface " + name);
-  return found->index;
+  const auto found = std::ranges::find_if(network.interfaces, [&](const Interface& interface) {
+    return port.empty() ? interface.name == name : lasting_name(interface) == port;
+  });
+  if (found != network.interfaces.end()) return found->index;
+  throw std::runtime_error(port.empty()
+                               ? "there is no interface " + name
+                               : fmt::format("the port {}, which was {}, is gone", port, name));
 }
 
 InterfaceAddress located(const ForeignAddress& foreign, const Network& network) {
-  return {index_of(foreign.interface, network), foreign.address, foreign.peer};
+  return {index_of(foreign.interface, foreign.port, network), foreign.address, foreign.peer,
+          foreign.details};
 }
 
 Route located(const ForeignRoute& foreign, const Network& network) {
   Route route = foreign.route;
-  route.interface_index = index_of(foreign.interface, network);
+  route.interface_index = index_of(foreign.interface, foreign.port, network);
   return route;
 }
 
@@ -122,7 +128,7 @@ Outcome put_back(const System& system, const Displacement& displacement) {
             [&] { undo_last_in_file(system.disk, left, outcome); });
   }
   if (!displacement.stopped_units.empty()) {
-    attempt(outcome, "the subnet manager", [&] {
+    attempt(outcome, fmt::format("{}", fmt::join(displacement.stopped_units, " and ")), [&] {
       reload_unit_files(system.run);
       systemctl(system.run, {"start"}, displacement.stopped_units);
     });

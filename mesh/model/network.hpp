@@ -8,6 +8,7 @@
 #include <map>
 #include <optional>
 #include <string>
+#include <tuple>
 #include <vector>
 
 #include "mesh/model/plan.hpp"
@@ -46,16 +47,31 @@ struct Interface {
   Sysctls sysctls;  // Those that ibmesh may set.
   std::uint64_t received_packets = 0;
   int max_mtu = 0;  // 0: it states no limit.
+  std::vector<std::string> alternative_names;
 
   bool operator==(const Interface&) const = default;
+};
+
+// What else an address may have. ibmesh's own have none of it.
+struct AddressDetails {
+  std::uint8_t scope = RT_SCOPE_UNIVERSE;
+  std::string label;  // Such as eth0:1. Empty: the interface's name.
+  std::optional<Ipv4> broadcast;
+  std::uint32_t metric = 0;
+  bool has_prefix_route = true;
+  std::optional<std::uint32_t> seconds_left;  // Of a lease.
 };
 
 struct InterfaceAddress {
   int interface_index = 0;
   Cidr cidr;
   std::optional<Ipv4> peer;  // Of a point-to-point address, which ibmesh itself never makes.
+  AddressDetails details;
 
-  auto operator<=>(const InterfaceAddress&) const = default;
+  // As for the kernel, the details do not tell two addresses apart.
+  auto identity() const { return std::tie(interface_index, cidr, peer); }
+  auto operator<=>(const InterfaceAddress& other) const { return identity() <=> other.identity(); }
+  bool operator==(const InterfaceAddress& other) const { return identity() == other.identity(); }
 };
 
 struct NextHop {

@@ -15,15 +15,22 @@ struct ForeignAddress {
   std::string interface;
   Cidr address;
   std::optional<Ipv4> peer;
+  AddressDetails details;
+  std::string port;  // The interface's lasting_name, which outlasts a renaming.
 
-  bool operator==(const ForeignAddress&) const = default;
+  bool operator==(const ForeignAddress& other) const {
+    return interface == other.interface && address == other.address && peer == other.peer;
+  }
 };
 
 struct ForeignRoute {
   std::string interface;  // By name, as an index does not outlast a boot. Empty if it has none.
   Route route;            // With no interface_index.
+  std::string port;       // As for an address.
 
-  bool operator==(const ForeignRoute&) const = default;
+  bool operator==(const ForeignRoute& other) const {
+    return interface == other.interface && route == other.route;
+  }
 };
 
 // The process that has a port's issm device open.
@@ -50,6 +57,16 @@ struct Surroundings {
   std::vector<Ipv4> ssh_addresses;   // The client's, then the server's.
   std::map<std::string, std::string>
       duties;  // By Ethernet interface: why the mesh may not take it.
+  std::map<std::string, std::vector<std::string>> alternative_names;  // By interface.
+  std::map<std::string, std::string> frr_files;        // Text, by path, if FRR runs now or at boot.
+  std::vector<std::string> network_manager_overrides;  // Files that would undo ibmesh's own.
+
+  std::vector<std::string> names_of(const std::string& interface) const {
+    const auto others = alternative_names.find(interface);
+    auto names = others == alternative_names.end() ? std::vector<std::string>{} : others->second;
+    names.push_back(interface);
+    return names;
+  }
 };
 
 }  // namespace mesh

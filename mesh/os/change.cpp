@@ -27,10 +27,22 @@ void send_unless_done(NetlinkRequest request, std::errc already_done) {
 NetlinkRequest address_request(std::uint16_t type, int flags, const InterfaceAddress& address) {
   const ifaddrmsg header{.ifa_family = AF_INET,
                          .ifa_prefixlen = static_cast<std::uint8_t>(address.cidr.length),
+                         .ifa_scope = address.details.scope,
                          .ifa_index = static_cast<std::uint32_t>(address.interface_index)};
-  return NetlinkRequest(type, flags, header)
-      .put(IFA_LOCAL, address.cidr.address)
+  NetlinkRequest request(type, flags, header);
+  request.put(IFA_LOCAL, address.cidr.address)
       .put(IFA_ADDRESS, address.peer.value_or(address.cidr.address));
+  if (type == RTM_DELADDR) return request;
+  const AddressDetails& details = address.details;
+  request.put(IFA_RT_PRIORITY, details.metric);
+  if (!details.has_prefix_route) request.put(IFA_FLAGS, std::uint32_t{IFA_F_NOPREFIXROUTE});
+  if (!details.label.empty()) request.put(IFA_LABEL, details.label);
+  if (details.broadcast) request.put(IFA_BROADCAST, *details.broadcast);
+  if (details.seconds_left) {
+    const std::uint32_t seconds = std::max(*details.seconds_left, 1U);  // The kernel refuses 0.
+    request.put(IFA_CACHEINFO, ifa_cacheinfo{.ifa_prefered = seconds, .ifa_valid = seconds});
+  }
+  return request;
 }
 
 NetlinkRequest route_request(std::uint16_t type, int flags, const Route& route) {

@@ -61,6 +61,12 @@ std::vector<NetlinkAttributes> NetlinkAttributes::each_nested() const {
   return items;
 }
 
+std::vector<std::string> NetlinkAttributes::each_text() const {
+  std::vector<std::string> items;
+  std::ranges::transform(attributes_, std::back_inserter(items), mnl_attr_get_str);
+  return items;
+}
+
 std::string NetlinkAttributes::text(std::uint16_t type) const {
   const nlattr* const attribute = find(type);
   return attribute == nullptr ? "" : mnl_attr_get_str(attribute);
@@ -128,6 +134,11 @@ NetlinkRequest& NetlinkRequest::put(std::uint16_t type, const std::vector<NextHo
     if (gateway) put(RTA_GATEWAY, *gateway);
   }
   close_nest(list);
+  return *this;
+}
+
+NetlinkRequest& NetlinkRequest::put(std::uint16_t type, const ifa_cacheinfo& lifetimes) {
+  mnl_attr_put(message(), type, sizeof lifetimes, &lifetimes);
   return *this;
 }
 

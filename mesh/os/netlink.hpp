@@ -37,6 +37,7 @@ class NetlinkAttributes {
   std::span<const std::byte> bytes(std::uint16_t type) const;
   NetlinkAttributes nested(std::uint16_t type) const { return NetlinkAttributes(bytes(type)); }
   std::vector<NetlinkAttributes> each_nested() const;  // For a list, whose items have one type.
+  std::vector<std::string> each_text() const;
   std::string text(std::uint16_t type) const;
   std::optional<Ipv4> address(std::uint16_t type) const;
 
@@ -78,6 +79,7 @@ class NetlinkRequest {
   NetlinkRequest& put(std::uint16_t type, Ipv4 address);
   NetlinkRequest& put(std::uint16_t type, const std::string& text);
   NetlinkRequest& put(std::uint16_t type, const std::vector<NextHop>& hops);
+  NetlinkRequest& put(std::uint16_t type, const ifa_cacheinfo& lifetimes);
   NetlinkRequest& put_byte(std::uint16_t type, std::uint8_t number);
 
   template <typename Value>

@@ -49,7 +49,8 @@ Interface read_interface(const ifinfomsg& header, const NetlinkAttributes& attri
                       .carrier = (header.ifi_flags & IFF_LOWER_UP) != 0,
                       .mtu = attributes.number<int>(IFLA_MTU),
                       .received_packets = attributes.number<std::uint64_t>(IFLA_STATS64),
-                      .max_mtu = attributes.number<int>(IFLA_MAX_MTU)};
+                      .max_mtu = attributes.number<int>(IFLA_MAX_MTU),
+                      .alternative_names = attributes.nested(IFLA_PROP_LIST).each_text()};
   const bool is_child =
       attributes.has(IFLA_LINK) && attributes.number<int>(IFLA_LINK) != header.ifi_index;
   if (header.ifi_type == ARPHRD_INFINIBAND && !is_child && (kind.empty() || kind == "ipoib")) {
@@ -95,9 +96,18 @@ Interface read_and_identify(const ifinfomsg& header, const NetlinkAttributes& at
 InterfaceAddress read_address(const ifaddrmsg& header, const NetlinkAttributes& attributes) {
   const Ipv4 local = attributes.address(IFA_LOCAL).value_or(Ipv4{});
   const auto peer = attributes.address(IFA_ADDRESS);
+  const std::string label = attributes.text(IFA_LABEL);
+  const std::uint32_t flags = attributes.number(IFA_FLAGS);
+  AddressDetails details{.scope = header.ifa_scope,
+                         .label = label.find(':') == label.npos ? "" : label,
+                         .broadcast = attributes.address(IFA_BROADCAST),
+                         .metric = attributes.number(IFA_RT_PRIORITY),
+                         .has_prefix_route = (flags & IFA_F_NOPREFIXROUTE) == 0};
+  if ((flags & IFA_F_PERMANENT) == 0) details.seconds_left = attributes.number(IFA_CACHEINFO, 1);
   return {static_cast<int>(header.ifa_index),
           {local, header.ifa_prefixlen},
-          peer == local ? std::nullopt : peer};
+          peer == local ? std::nullopt : peer,
+          details};
 }
 
 Route read_route(const rtmsg& header, const NetlinkAttributes& attributes) {

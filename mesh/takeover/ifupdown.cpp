@@ -4,6 +4,7 @@
 #include <fmt/ranges.h>
 
 #include <algorithm>
+#include <array>
 #include <filesystem>
 
 #include "mesh/base/text.hpp"
@@ -100,6 +101,52 @@ std::vector<std::string> included_patterns(const std::string& path, std::string_
     }
   }
   return patterns;
+}
+
+std::optional<std::string> how_to_change_generated(std::string_view path) {
+  if (path.ends_with("/interfaces.d/sdn")) {
+    return "Proxmox generates that file, so delete the fabric or zone under Datacenter > SDN and "
+           "apply that change";
+  }
+  if (path.ends_with("/interfaces.new")) {
+    return "that file replaces the main one at the next boot, so first apply or revert Proxmox's "
+           "pending network changes";
+  }
+  if (path.find("cloud-init") != path.npos) {
+    return "cloud-init generates that file, so put `network: {config: disabled}` in a file under "
+           "/etc/cloud/cloud.cfg.d, and then remove the stanza";
+  }
+  if (path.starts_with("/run/")) return "change the program that writes that file at boot";
+  return std::nullopt;
+}
+
+std::vector<std::string> interfaces_built_on(std::string_view text, std::string_view interface) {
+  constexpr std::array<std::string_view, 7> kLists{"slaves",         "bond-slaves", "bond-ports",
+                                                   "bridge-ports",   "ovs-ports",   "ovs-bonds",
+                                                   "vlan-raw-device"};
+  const auto is_it_or_its_vlan = [&](std::string_view name) {
+    return name.substr(0, name.find('.')) == interface;
+  };
+  std::vector<std::string> uppers;
+  for (const Stanza& stanza : stanzas_of(text)) {
+    if (stanza.heading.size() < 2 || stanza.heading[0] != "iface") continue;
+    const std::string_view name = stanza.heading[1];
+    bool takes_it = is_it_or_its_vlan(name);
+    bool is_in_list = false;
+    for (const auto line : split(stanza.text, "\n")) {
+      const auto words = split(line, " \t\r");
+      if (words.empty()) continue;
+      std::string option{words[0]};
+      std::ranges::replace(option, '_', '-');
+      is_in_list |= std::ranges::count(kLists, option) > 0;
+      takes_it |= is_in_list && std::ranges::any_of(words, is_it_or_its_vlan);
+      is_in_list &= words.back().ends_with('\\');
+    }
+    if (takes_it && name != interface && std::ranges::count(uppers, name) == 0) {
+      uppers.emplace_back(name);
+    }
+  }
+  return uppers;
 }
 
 std::vector<TextEdit> disarm_stanzas(const std::string& path, std::string_view text,

@@ -1,6 +1,7 @@
 // The syntax of /etc/network/interfaces, as far as a take-over needs it.
 #pragma once
 
+#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -11,6 +12,12 @@ namespace mesh {
 
 // Shell patterns for the files that this one includes.
 std::vector<std::string> included_patterns(const std::string& path, std::string_view text);
+
+// For a file that a program writes, and that is therefore never edited: how its owner changes it.
+std::optional<std::string> how_to_change_generated(std::string_view path);
+
+// The bonds, bridges and VLANs whose stanzas take the interface.
+std::vector<std::string> interfaces_built_on(std::string_view text, std::string_view interface);
 
 // The edits that keep ifupdown off an interface, with the old lines as comments. A bare `inet
 // manual` stays, as ifupdown2 takes down what leaves the file. Its `auto` or `allow-hotplug` goes,

@@ -5,113 +5,12 @@
 
 #include <algorithm>
 
-#include "mesh/base/paths.hpp"
+#include "mesh/takeover/frr.hpp"
 #include "mesh/takeover/ifupdown.hpp"
+#include "mesh/takeover/keepers.hpp"
 
 namespace mesh {
 namespace {
-
-// What else would lose its subnet manager, or end with that one's unit.
-std::vector<std::string> casualties(const SmHolder& holder, const HostPlan& plan,
-                                    const Surroundings& found) {
-  std::vector<std::string> names = holder.dependents;
-  for (const int key : holder.partitions) names.push_back(fmt::format("partition {:#06x}", key));
-  auto unplanned = found.sm_holders;
-  for (const auto& cable : attachments(plan)) {
-    if (cable.link.has_own_sm()) unplanned.erase(cable.port);
-  }
-  for (const auto& [port, other] : unplanned) {
-    if (!holder.unit.empty() && other.unit == holder.unit) {
-      names.push_back("port " + to_string(port));
-    }
-  }
-  for (const auto& [pid, program] : holder.company) {
-    names.push_back(fmt::format("{} (process {})", program, pid));
-  }
-  return names;
-}
-
-std::optional<Obstacle> other_sm(const Attachment& cable, const HostPlan& plan,
-                                 const Surroundings& found) {
-  const auto held = found.sm_holders.find(cable.port);
-  if (!cable.link.has_own_sm() || held == found.sm_holders.end()) return std::nullopt;
-  const SmHolder& holder = held->second;
-  if (holder.unit.starts_with("mesh-sm@")) return std::nullopt;
-  const std::string what = fmt::format(
-      "{} ({}) is the subnet manager of port {}", holder.program,
-      holder.unit.empty() ? fmt::format("process {}", holder.pid) : holder.unit, cable.near.port);
-  const std::string keep_it = fmt::format("give link {} `sm: external`", cable.link.id);
-  if (const auto lost = casualties(holder, plan, found); !lost.empty()) {
-    return Obstacle{
-        fmt::format("{}, and stopping it would also take down {}", what, fmt::join(lost, ", ")),
-        keep_it};
-  }
-  Obstacle obstacle{what, "stop it for good, or " + keep_it};
-  if (!holder.unit.empty()) obstacle.take_over = hold_back(holder.unit);
-  return obstacle;
-}
-
-// An Ethernet port may come back under another name.
-Displacement keep_networkd_off(const PortId& port, const std::string& interface) {
-  if (port.is_thunderbolt()) return hide_from_networkd("thunderbolt", "Driver=thunderbolt-net");
-  if (!port.mac()) return hide_from_networkd(interface, "Name=" + interface);
-  std::string digits = to_string(port);
-  std::erase(digits, ':');
-  return hide_from_networkd(digits, "PermanentMACAddress=" + to_string(port));
-}
-
-// Neither manager can be told of one Thunderbolt socket alone.
-std::vector<Obstacle> other_thunderbolt_ports(const HostPlan& plan, const Surroundings& found) {
-  bool has_any = false;
-  bool displaces_networkd = false;
-  for (const auto& [port, interface] : found.interfaces) {
-    if (!port.is_thunderbolt() || !has_port(plan, port)) continue;
-    has_any = true;
-    displaces_networkd |= found.networkd_files.contains(interface);
-  }
-  std::vector<Obstacle> obstacles;
-  for (const auto& [port, interface] : found.interfaces) {
-    if (!has_any || !port.is_thunderbolt() || has_port(plan, port)) continue;
-    const bool by_manager = found.network_manager_interfaces.contains(interface);
-    if (!by_manager && !(displaces_networkd && found.networkd_files.contains(interface))) continue;
-    obstacles.push_back(
-        {fmt::format("{} sets {}, and would have to be kept off all Thunderbolt interfaces",
-                     by_manager ? "NetworkManager" : "systemd-networkd", interface),
-         "add that cable to the file, or take it out of that manager's settings"});
-  }
-  return obstacles;
-}
-
-std::vector<Obstacle> other_managers(const PortId& port, const std::string& interface,
-                                     const std::vector<std::string>& planned,
-                                     const Surroundings& found) {
-  // With no permanent address, the two newer managers could be told only a name that may move.
-  const bool can_be_named = !port.path() || port.is_thunderbolt();
-  std::vector<Obstacle> obstacles;
-  for (const auto& [path, text] : found.ifupdown_files) {
-    if (auto edits = disarm_stanzas(path, text, interface, planned); !edits.empty()) {
-      obstacles.push_back({fmt::format("ifupdown sets {}, in {}", interface, path),
-                           "remove that stanza and its `auto`",
-                           Displacement{.edits = std::move(edits)}});
-      obstacles.back().may_stay = !is_set_by_ifupdown(text, interface);
-    }
-  }
-  if (const auto file = found.networkd_files.find(interface); file != found.networkd_files.end()) {
-    obstacles.push_back({fmt::format("systemd-networkd sets {}, by {}", interface, file->second),
-                         "keep that file from matching it", keep_networkd_off(port, interface)});
-    if (!can_be_named) obstacles.back().take_over.reset();
-  }
-  if (const auto bond = found.bonds.find(interface); bond != found.bonds.end()) {
-    obstacles.push_back({fmt::format("{} is part of {}", interface, bond->second), "take it out"});
-  }
-  // Every apply writes the file that tells NetworkManager to keep off.
-  if (found.network_manager_interfaces.contains(interface)) {
-    obstacles.push_back({fmt::format("NetworkManager sets {}", interface), "delete that connection",
-                         Displacement{.reloaded_units = {"NetworkManager.service"}}});
-    if (!can_be_named) obstacles.back().take_over.reset();
-  }
-  return obstacles;
-}
 
 std::vector<ForeignAddress> planned_addresses(const HostPlan& plan, const Surroundings& found) {
   std::vector<ForeignAddress> addresses{{kDummyName, {*plan.mesh.hosts[plan.self].address, 32}}};
@@ -160,31 +59,27 @@ using MeshInterfaces = std::map<std::string, MeshInterface>;
 Obstacle address_to_move(const ForeignAddress& address, const std::string& name,
                          const MeshInterfaces& ours, const Surroundings& found) {
   std::vector<std::string> disarmed;
-  for (const auto& [interface, role] : ours) disarmed.push_back(interface);
+  for (const auto& [interface, role] : ours) {
+    std::ranges::move(found.names_of(interface), std::back_inserter(disarmed));
+  }
   Displacement moving{.addresses = {address}};
   std::string setters;
   for (const auto& [path, text] : found.ifupdown_files) {
     const auto edits = disarm_address(path, text, address.address.address, disarmed);
-    if (!edits.empty()) {
-      setters += fmt::format("{} {}", setters.empty() ? ", which ifupdown sets in" : " and", path);
+    if (edits.empty()) continue;
+    if (const auto at_source = how_to_change_generated(path)) {
+      return {fmt::format("ifupdown sets {}, in {}", name, path), *at_source};
     }
+    setters += fmt::format("{} {}", setters.empty() ? ", which ifupdown sets in" : " and", path);
     merge(moving, {.edits = edits});
   }
   Obstacle obstacle{name + setters + (setters.empty() ? "" : ",") + " is to move to mesh0",
                     "remove it", moving};
-  if (setters.empty()) obstacle.caveat = "if something adds " + name + " at boot, remove that too";
+  const bool has_keeper = ours.contains(address.interface) || !found.frr_files.empty();
+  if (setters.empty() && !has_keeper) {
+    obstacle.caveat = "if something adds " + name + " at boot, remove that too";
+  }
   return obstacle;
-}
-
-// Empty for a route that no daemon keeps up.
-std::string router_behind(const Route& route) {
-  static const std::map<int, std::string> kRouters{
-      {RTPROT_ZEBRA, "FRR"},        {RTPROT_BIRD, "BIRD"},
-      {RTPROT_BABEL, "Babel"},      {RTPROT_BGP, "FRR's BGP"},
-      {RTPROT_ISIS, "FRR's IS-IS"}, {RTPROT_OSPF, "FRR's OSPF"},
-      {RTPROT_RIP, "FRR's RIP"},    {196, "FRR"},
-      {197, "FRR's OpenFabric"}};
-  return kRouters.contains(route.protocol) ? kRouters.at(route.protocol) : "";
 }
 
 std::optional<Obstacle> address_in_the_way(const ForeignAddress& other, const HostPlan& plan,
@@ -195,7 +90,13 @@ std::optional<Obstacle> address_in_the_way(const ForeignAddress& other, const Ho
   const bool on_mesh = interface != ours.end();
   // Its manager is about to let go, so it would vanish at the next boot with nobody told.
   const bool orphaned = on_mesh && interface->second.has_other_manager;
-  if (!network && !orphaned) return std::nullopt;
+  // The kernel would answer for both on either cable.
+  const bool shares_subnet =
+      on_mesh && std::ranges::any_of(found.addresses, [&](const ForeignAddress& any) {
+        return any.interface != other.interface && ours.contains(any.interface) &&
+               any.address.overlaps(other.address) && other.address.length < 32;
+      });
+  if (!network && !orphaned && !shares_subnet) return std::nullopt;
 
   const std::string name = fmt::format("{} on {}", to_string(other.address), other.interface);
   // A hand-made mesh keeps its host address on a loopback or dummy, from where it only moves.
@@ -207,8 +108,10 @@ std::optional<Obstacle> address_in_the_way(const ForeignAddress& other, const Ho
   }
   if (moves) return address_to_move(other, name, ours, found);
   Obstacle obstacle{name + " is not in the file",
-                    fmt::format("to keep it, put it in the `addresses` of link {}; else remove it",
-                                interface->second.link_id)};
+                    fmt::format("to keep it, {}; else remove it",
+                                shares_subnet ? "make it the host's `address`"
+                                              : fmt::format("put it in the `addresses` of link {}",
+                                                            interface->second.link_id))};
   if (std::ranges::count(found.ssh_addresses, address) == 0) {
     obstacle.take_over = {.addresses = {other}};
   } else {
@@ -227,12 +130,9 @@ std::optional<Obstacle> route_in_the_way(const ForeignRoute& route, const HostPl
                   route.interface.empty() ? "" : " on " + route.interface,
                   router.empty() ? "" : ", made by " + router + ",", to_string(*network)),
       how_to_clear(*network, plan.mesh)};
-  // The router would only make it again. It withdraws it once the far host's address has moved.
+  // The router would only make it again.
   if (!router.empty() && ours.contains(route.interface)) {
-    obstacle.fix = "take the mesh's interfaces out of that router's configuration";
-    obstacle.take_over.emplace();
-    obstacle.caveat =
-        router + " is left as it is, and its routes outrank the mesh's; " + obstacle.fix;
+    obstacle.fix = "take the mesh's interfaces out of that router's configuration file";
     return obstacle;
   }
   if (!route.route.partial && (route.interface.empty() || ours.contains(route.interface))) {
@@ -245,7 +145,7 @@ std::optional<Obstacle> route_in_the_way(const ForeignRoute& route, const HostPl
 std::vector<Obstacle> lifelines_covered(const HostPlan& plan, const std::optional<HostPlan>& live,
                                         const MeshInterfaces& ours, const Surroundings& found) {
   std::map<Ipv4, std::string> lifelines;
-  for (const auto& [interface, route] : found.routes) {
+  for (const auto& [interface, route, port] : found.routes) {
     if (route.gateway && !ours.contains(interface)) lifelines[*route.gateway] = "the gateway";
   }
   const auto& ssh = found.ssh_addresses;
@@ -264,40 +164,6 @@ std::vector<Obstacle> lifelines_covered(const HostPlan& plan, const std::optiona
 }
 
 }  // namespace
-
-// A condition, not a mask: it also works for a unit file in /etc, and others' starts still succeed.
-Displacement hold_back(const std::string& unit) {
-  return {.edits = {{.path = fmt::format("/etc/systemd/system/{}.d/ibmesh.conf", unit),
-                     .after = fmt::format("# Written by `meshctl apply --take-over`.\n"
-                                          "[Unit]\nConditionPathExists=!{}\n",
-                                          paths::kPlan)}},
-          .stopped_units = {unit}};
-}
-
-// networkd goes by the first file that matches.
-Displacement hide_from_networkd(const std::string& name, std::string_view match) {
-  return {
-      .edits = {{.path = fmt::format("/etc/systemd/network/{}{}.network", kNetworkdPrefix, name),
-                 .after = fmt::format("# Written by `meshctl apply --take-over`.\n"
-                                      "[Match]\n{}\n\n[Link]\nUnmanaged=yes\n",
-                                      match)}},
-      .reloaded_units = {"systemd-networkd.service"}};
-}
-
-std::vector<Obstacle> other_keepers(const HostPlan& plan, const Surroundings& found) {
-  std::vector<std::string> planned;
-  std::ranges::transform(planned_addresses(plan, found), std::back_inserter(planned),
-                         &ForeignAddress::interface);
-  std::vector<Obstacle> obstacles;
-  for (const auto& cable : attachments(plan)) {
-    if (auto sm = other_sm(cable, plan, found)) obstacles.push_back(std::move(*sm));
-    const auto interface = found.interfaces.find(cable.port);
-    if (interface == found.interfaces.end()) continue;
-    std::ranges::move(other_managers(cable.port, interface->second, planned, found),
-                      std::back_inserter(obstacles));
-  }
-  return obstacles;
-}
 
 std::vector<Obstacle> find_obstacles(const HostPlan& plan, const std::optional<HostPlan>& live,
                                      const Surroundings& found) {
@@ -330,7 +196,10 @@ std::vector<Obstacle> find_obstacles(const HostPlan& plan, const std::optional<H
     if (std::ranges::count(ours, address) > 0) continue;
     add(address_in_the_way(address, plan, interfaces, found));
   }
+  const bool names_frr = std::ranges::any_of(
+      obstacles, [](const Obstacle& obstacle) { return obstacle.what.starts_with("FRR "); });
   for (const ForeignRoute& route : found.routes) {
+    if (names_frr && router_behind(route.route).starts_with("FRR")) continue;
     add(route_in_the_way(route, plan, interfaces));
   }
   std::ranges::for_each(lifelines_covered(plan, live, interfaces, found), add);

@@ -18,18 +18,7 @@ struct Obstacle {
   bool may_stay = false;                  // A take-over removes it, but it stops no plain apply.
 };
 
-inline constexpr std::string_view kNetworkdPrefix = "00-ibmesh-";
-
-// What keeps a unit from running, and systemd-networkd off the interface that a line of its
-// [Match] section describes.
-Displacement hold_back(const std::string& unit);
-Displacement hide_from_networkd(const std::string& name, std::string_view match);
-
-// The programs that have a hold on the plan's ports and interfaces.
-std::vector<Obstacle> other_keepers(const HostPlan& plan, const Surroundings& found);
-
-// All of those, and the addresses and routes in the way. `live` is the plan that the host holds
-// now.
+// The programs, addresses and routes in the way. `live` is the plan that the host holds now.
 std::vector<Obstacle> find_obstacles(const HostPlan& plan, const std::optional<HostPlan>& live,
                                      const Surroundings& found);
 

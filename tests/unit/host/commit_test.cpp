@@ -9,7 +9,7 @@
 #include "mesh/host/removal.hpp"
 #include "mesh/host/steps.hpp"
 #include "mesh/meshd/daemon.hpp"
-#include "mesh/takeover/obstacles.hpp"
+#include "mesh/takeover/keepers.hpp"
 #include "mesh/topology/topology.hpp"
 #include "tests/unit/fake/host.hpp"
 
@@ -79,7 +79,7 @@ class HandMade : public fake::Host {
                        .ifupdown_files = {{kStanzas, files[kStanzas]}}};
     if (active_units.contains(kOpenSm)) found.sm_holders[kPort] = {7, "opensm", kOpenSm};
     if (is_held_by_network_manager) found.network_manager_interfaces = {"ib1"};
-    for (const auto& [index, cidr, peer] : network.addresses) {
+    for (const auto& [index, cidr, peer, details] : network.addresses) {
       found.addresses.push_back({network.interface(index)->name, cidr});
     }
     return found;

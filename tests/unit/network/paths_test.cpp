@@ -138,13 +138,23 @@ TEST(NextHops, StayAsTheyAreWhileEveryWayIsDead) {
   EXPECT_EQ(corner.hops, before);
 }
 
+TEST(NextHops, AWorkingRouteWaitsForASilentNeighbour) {
+  Corner corner{kSquare};
+  const NextHops before = corner.hops;
+  corner.state[host_at(1)].is_drained = true;
+  EXPECT_FALSE(corner.step(Word::Silent));
+  EXPECT_EQ(corner.hops, before);
+}
+
 TEST(NextHops, ASilentNeighbourIsTakenOnlyWhereNothingCanComeBack) {
   Corner ring{kSquare};
+  ring.hops = {};
   EXPECT_TRUE(ring.step(Word::Silent));
   EXPECT_EQ(ring.hops.forwarded->at(host_at(2)).front().cable, ring.cable_to(1));
   EXPECT_EQ(ring.hops.forwarded->at(host_at(1)).front().cable, ring.cable_to(2));
 
   Corner with_chord{plan_of(4, {{0, 1}, {1, 3}, {0, 2}, {2, 3}, {1, 2}})};
+  with_chord.hops = {};
   EXPECT_FALSE(with_chord.step(Word::Silent));
 }
 

@@ -36,6 +36,15 @@ case_a_unit_that_runs_more() {
 	on A systemctl stop storage
 }
 
+case_a_unit_with_no_main_process() {
+	start_unit "iperf3 --server --daemon"
+	on A sh -c 'sed -i /PIDFile/d /etc/systemd/system/storage.service; systemctl daemon-reload; systemctl restart storage'
+	wait_for 60 on A pgrep opensm >/dev/null && sleep 2
+	refused
+	mentions "it names the unit" 'opensm \(storage.service\).* iperf3 '
+	on A systemctl stop storage
+}
+
 case_a_unit_that_another_needs() {
 	printf '%s\n' '[Unit]' Requires=storage.service '[Service]' 'ExecStart=sleep 1000' \
 		>"$(host_root A)/etc/systemd/system/database.service"
@@ -53,9 +62,9 @@ case_a_manager_that_holds_on() {
 	printf '%s\n' '[Match]' "Name=$IB1" '[Network]' Address=192.168.1.2/30 ConfigureWithoutCarrier=yes >"$first"
 	start_manager B systemd-networkd
 	wait_for 30 prints 192.168.1.2 on B ip address show "$IB1" >/dev/null
-	check "a take-over fails" exits 1 meshctl apply --take-over "$file"
-	mentions "and names the file that outranks its own" '^error: b: .*00-a.network, in spite of the take-over'
-	require "destroy succeeds" meshctl destroy "$file"
+	refused
+	mentions "it names the file that would outrank its own" '^error: b: .*00-a.network; .*sorts after'
+	check "and has changed no host" not on A test -e /var/lib/ibmesh/plan.json
 	rm "$first"
 	on B sh -c "systemctl stop systemd-networkd.socket systemd-networkd; ip address flush $IB1"
 }
@@ -97,9 +106,9 @@ by_hand() {
 	cp "$(stanzas "$1")" "/run/stanzas.$1"
 	printf '%s\n' "interface $3" ' ip ospf network point-to-point' ' ip ospf hello-interval 1' \
 		'router ospf' " ospf router-id 10.15.15.$2" ' network 192.168.1.0/30 area 0' \
-		' network 10.15.15.0/24 area 0' ' passive-interface mesh0' >"$(host_root "$1")/etc/frr/ospfd.conf"
-	on "$1" sh -ec "ifup $3 lo:0; install -d -o frr /run/frr; rm /etc/frr/frr.conf; chown -R frr /etc/frr
-		/usr/lib/frr/zebra --daemon; /usr/lib/frr/ospfd --daemon" &>>"$RIG_OUT/frr.log"
+		' network 10.15.15.0/24 area 0' ' passive-interface mesh0' >"$(host_root "$1")/etc/frr/frr.conf"
+	on "$1" sh -ec "ifup $3 lo:0; sed -i s/^ospfd=no/ospfd=yes/ /etc/frr/daemons; chown -R frr:frr /etc/frr
+		systemctl enable --now frr" &>>"$RIG_OUT/frr.log"
 }
 
 # shellcheck disable=SC2016
@@ -112,16 +121,17 @@ case_frr_and_a_killed_take_over() {
 	require "the hand-made mesh works" wait_for 90 reaches A 10.15.15.2
 	on A ip address add 192.168.9.1/24 dev "$IB0"
 	check "apply is refused" exits 1 meshctl apply "$file"
-	mentions "it names who sets what" '^error: a: 10\.15\.15\.1/32 on lo, which ifupdown sets in' "made by FRR's OSPF"
+	mentions "it names who sets what" '^error: a: 10\.15\.15\.1/32 on lo, which ifupdown sets in' 'FRR routes over'
 	check "a take-over dies with its files in place" exits 1 on A strace -f -o /dev/null \
 		-P /etc/network/interfaces.d -e inject=fsync:signal=KILL meshctl apply --local --take-over "$file"
 	check "among them the stanzas" grep '^#ibmesh' "$(stanzas A)"
 	require "the next finishes it" meshctl apply --take-over "$file"
-	mentions "it names what it takes and what it leaves" '^b: taking over: ifupdown' '^warning: b: FRR.* is left'
+	mentions "it names what it takes" '^b: taking over: ifupdown' '^b: taking over: FRR'
 	expect "the old address is gone" '' holders_of A 192.168.9.1
 	check "nothing brings the interface up" not grep '^allow-hotplug' "$(stanzas A)"
 	each "$RIG_HOSTS" host_shutdown && each "$RIG_HOSTS" host_boot
 	require "the mesh comes back" wait_for 90 reaches A 10.15.15.2
+	check "FRR does not" not on A systemctl is-active frr
 	on A ifup --all
 	expect "the address has moved for good" mesh0 holders_of A 10.15.15.1
 }

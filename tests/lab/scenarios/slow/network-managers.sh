@@ -70,6 +70,11 @@ case_in_their_place() {
 	require "the managers reload" reload_managers
 	require "and set their addresses" wait_for 60 has_own_addresses
 
+	printf '%s\n' '[keyfile]' 'unmanaged-devices=interface-name:veth*' >"$(host_root C)/etc/NetworkManager/conf.d/99-own.conf"
+	check "a file that would undo a take-over stops it" exits 1 meshctl apply --take-over "$triangle"
+	mentions "and is named" '^error: c: /etc/NetworkManager/conf.d/99-own.conf replaces'
+	on C sed -i 's/devices=/devices+=/' /etc/NetworkManager/conf.d/99-own.conf
+
 	examine 1
 	fix=$(fix_for A foreign-manager)
 	for host in B C; do

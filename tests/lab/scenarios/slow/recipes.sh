@@ -1,0 +1,230 @@
+# shellcheck shell=bash
+# The steps of docs/moving.md, from each mesh that Proxmox's users make by hand. Each keeps its
+# addresses through apply, a reload and a reboot, and destroy gives back what was taken.
+# lab: --systemd --with ifupdown2 --with frr --with openvswitch --timeout 3000
+# shellcheck source=tests/lab/guest/media.sh
+. "$RIG/guest/media.sh"
+
+declare -A address=([A]=10.15.15.50 [B]=10.15.15.51 [C]=10.15.15.52) next=([A]=B [B]=C [C]=A)
+
+network() { echo "$(host_root "$1")/etc/network"; }
+reload() { on "$1" ifreload --all; }
+mesh_answers() { on "$1" sh -ec "for to in ${address[*]}; do ping -qc 1 -W 1 \$to; done"; }
+all_answer() { require "$1" wait_for 90 each "$RIG_HOSTS" mesh_answers; }
+holders() { on A ip -4 -oneline address show to "${address[A]}" | awk '{ print $2 }' | xargs; }
+
+# write_interfaces HOST: the stanzas on standard input, with the lines that Proxmox always has.
+write_interfaces() {
+	{ printf '%s\n' 'auto lo' 'iface lo inet loopback' && cat && echo 'source /etc/network/interfaces.d/*'; } \
+		>"$(network "$1")/interfaces"
+}
+
+# start_from RECIPE [KIND]
+start_from() {
+	ethernet "${2-plain}" {A,B,C}:{1,2}
+	mend_ring
+	each "$RIG_HOSTS" "$1"
+	require "the network loads" each "$RIG_HOSTS" reload
+	all_answer "the hand-made mesh works"
+	cat >"$found" <<-END
+		medium: ethernet
+		hosts: {a: {address: ${address[A]}}, b: {address: ${address[B]}}, c: {address: ${address[C]}}}
+		links:
+		  - [a:$(netdev A:1), b:$(netdev B:2)]
+		  - [b:$(netdev B:1), c:$(netdev C:2)]
+		  - [c:$(netdev C:1), a:$(netdev A:2)]
+	END
+}
+
+# refused REGEX: a take-over says so, and changes nothing.
+refused() {
+	note_state A
+	check "a take-over is refused" exits 1 meshctl apply --take-over "$found"
+	mentions "and says why" "$1"
+	check "nothing has changed" state_is_as_noted A
+}
+
+moves_for_good() {
+	cp "$(network A)/interfaces" /run/interfaces
+	apply_found "$@"
+	all_answer "the addresses answer"
+	require "the network reloads" reload A
+	host_reboot A
+	all_answer "and after a reload and a reboot"
+	expect "the address is ibmesh's alone" mesh0 holders
+	check "the mesh is healthy" is_healthy
+	require "destroy succeeds" meshctl destroy "$found"
+	check "the file is as it was" cmp /run/interfaces "$(network A)/interfaces"
+}
+
+forget_recipe() {
+	on "$1" sh -c 'meshctl destroy --local --force; systemctl disable --now frr; ip address flush to 10.15.15.0/24' &>/dev/null
+	rm -f "$(network "$1")"/interfaces{.new,.d/sdn}
+	: >"$(host_root "$1")/etc/frr/frr.conf"
+	write_interfaces "$1" </dev/null
+}
+
+after_case() {
+	each "$RIG_HOSTS" forget_recipe
+	ethernet none {A,B,C}:{1,2}
+}
+
+# routed HOST [NAME OF ITS FIRST PORT]
+routed() {
+	local first=${2-$(netdev "$1:1")} second
+	second=$(netdev "$1:2")
+	write_interfaces "$1" <<-END
+		auto $first
+		iface $first inet static
+		  address ${address[$1]}/24
+		  up ip route add ${address[${next[$1]}]}/32 dev $first
+		auto $second
+		iface $second inet static
+		  address ${address[$1]}/24
+		  up ip route add ${address[${next[${next[$1]}]}]}/32 dev $second
+	END
+}
+
+case_routed() {
+	start_from routed
+	cp "$(network A)"/interfaces{,.new}
+	refused 'interfaces.new.*pending'
+	rm "$(network A)/interfaces.new"
+	moves_for_good --take-over
+	all_answer "the hand-made mesh works again"
+}
+
+# broadcast HOST
+broadcast() {
+	write_interfaces "$1" <<-END
+		auto bond0
+		iface bond0 inet static
+		  address ${address[$1]}/24
+		  bond-slaves $(netdev "$1:1") $(netdev "$1:2")
+		  bond-miimon 100
+		  bond-mode broadcast
+	END
+}
+
+delete_stanzas() { write_interfaces "$1" </dev/null && reload "$1"; }
+
+case_broadcast_bond() {
+	modprobe bonding max_bonds=0
+	start_from broadcast
+	refused 'is part of bond0'
+	each "$RIG_HOSTS" on ip link delete bond0
+	refused 'ifupdown builds bond0 on eth1, in /etc/network/interfaces'
+	require "the bonds are deleted" each "$RIG_HOSTS" delete_stanzas
+	moves_for_good
+}
+
+rstp() {
+	on "$1" systemctl start openvswitch-switch
+	write_interfaces "$1" <<-END
+		auto eth1
+		iface eth1 inet manual
+		  ovs_type OVSPort
+		  ovs_bridge vmbr1
+		auto eth2
+		iface eth2 inet manual
+		  ovs_type OVSPort
+		  ovs_bridge vmbr1
+		auto vmbr1
+		iface vmbr1 inet static
+		  address ${address[$1]}/24
+		  ovs_type OVSBridge
+		  ovs_ports eth1 eth2
+		  ovs_options rstp_enable=true
+	END
+}
+
+case_rstp_bridge() {
+	modprobe openvswitch
+	start_from rstp
+	refused 'is part of ovs-system'
+	require "the bridges are deleted" each "$RIG_HOSTS" delete_stanzas
+	moves_for_good
+	each "$RIG_HOSTS" on systemctl stop openvswitch-switch
+}
+
+# start_openfabric HOST INTERFACE [ITS ADDRESS LINE]: that interface holds the host's address.
+start_openfabric() {
+	local folder
+	folder=$(host_root "$1")/etc/frr
+	sed -i 's/^fabricd=no/fabricd=yes/' "$folder/daemons"
+	printf '%s\n' "interface $2" "${3-}" ' ip router openfabric 1' ' openfabric passive' >"$folder/frr.conf"
+	printf 'interface %s\n ip router openfabric 1\n openfabric csnp-interval 2\n openfabric hello-interval 1\n' \
+		"$(netdev "$1:1")" "$(netdev "$1:2")" >>"$folder/frr.conf"
+	printf '%s\n' 'router openfabric 1' " net 49.0001.0000.0000.00${address[$1]##*.}.00" \
+		' lsp-gen-interval 1' >>"$folder/frr.conf"
+	on "$1" sh -c 'chown -R frr:frr /etc/frr; systemctl --quiet enable frr; systemctl restart frr'
+}
+
+bare_ports() { printf 'auto %s\niface %s inet manual\n  mtu %s\n' "$(netdev "$1:1")"{,} "$2" "$(netdev "$1:2")"{,} "$2"; }
+
+openfabric() {
+	bare_ports "$1" 9000 | write_interfaces "$1"
+	start_openfabric "$1" lo " ip address ${address[$1]}/32"
+}
+
+case_openfabric() {
+	start_from openfabric
+	moves_for_good --take-over
+	all_answer "FRR routes again"
+}
+
+# As Proxmox's SDN writes a fabric.
+sdn_fabric() {
+	mkdir -p "$(network "$1")/interfaces.d"
+	write_interfaces "$1" </dev/null
+	printf 'auto %s\niface %s inet static\n'"  address ${address[$1]}/32"'\n  ip-forward 1\n%s\n' \
+		dummy_mesh{,} '  link-type dummy' eth1{,} '' eth2{,} '' >"$(network "$1")/interfaces.d/sdn"
+	start_openfabric "$1" dummy_mesh
+}
+
+delete_fabric() {
+	: >"$(network "$1")/interfaces.d/sdn"
+	: >"$(host_root "$1")/etc/frr/frr.conf"
+	reload "$1" && on "$1" systemctl restart frr
+}
+
+case_sdn_fabric() {
+	start_from sdn_fabric
+	refused 'interfaces.d/sdn; Proxmox generates that file'
+	require "the fabric is deleted" each "$RIG_HOSTS" delete_fabric
+	moves_for_good
+}
+
+thunderbolt_ring() {
+	{ bare_ports "$1" 65520 && printf '%s\n' 'auto lo:0' 'iface lo:0 inet static' "  address ${address[$1]}/32"; } |
+		write_interfaces "$1"
+	start_openfabric "$1" lo
+}
+
+case_thunderbolt_ring() {
+	start_from thunderbolt_ring thunderbolt
+	moves_for_good --take-over
+}
+
+details() { on A ip -4 -oneline address show dev "$1" | sed -E 's/^[0-9]+: [^ ]+ +//; s/(eth|nic)[0-9]/IF/; s/[0-9]+sec/LEASE/g'; }
+
+case_renamed_and_given_back() {
+	local before
+	start_from routed
+	on A ip link property add dev eth1 altname nic0
+	routed A nic0
+	on A ip -batch - <<-END
+		address add 169.254.3.4/16 broadcast + dev eth1 scope link metric 2048
+		address add 192.168.7.1/24 dev eth1 label eth1:old noprefixroute valid_lft 9000 preferred_lft 9000
+	END
+	before=$(details eth1 | sort)
+	apply_found --take-over
+	check "the stanza of the other name is disarmed" grep '^#ibmesh# iface nic0' "$(network A)/interfaces"
+	on A systemctl stop meshd
+	printf 'link set %s\n' eth{1,2}' down' 'eth1 name eth7' 'eth2 name eth1' eth{1,7}' up' | on A ip -batch -
+	require "destroy succeeds" meshctl destroy "$found"
+	expect "the same port has the same addresses" "$before" eval 'details eth7 | sort'
+	check "and its route" prints 'dev eth7' on A ip route show "${address[B]}"
+}
+
+run_cases "$@"
