@@ -119,7 +119,7 @@ std::string how_to_disarm(const OtherManager& manager, const std::string& apply)
   if (manager.name == "ifupdown") return "remove that stanza and its `auto`" + or_take_over;
   if (manager.name == "NetworkManager") {
     return fmt::format(
-        "put `unmanaged-devices=interface-name:{}` under [keyfile] in "
+        "put `unmanaged-devices+=interface-name:{}` under [keyfile] in "
         "/etc/NetworkManager/conf.d/{}",
         manager.interface, or_take_over);
   }

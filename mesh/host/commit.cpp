@@ -159,10 +159,12 @@ void change_subnet_managers(const System& system, const HostPlan& plan, const St
     reload_unit_files(system.run);
   }
   // An Active link stays so between one SM's end and the next one's start.
-  systemctl(system.run, {"stop"}, displacement.stopped_units);
+  std::vector<std::string> old_sms = displacement.stopped_units;
+  std::erase(old_sms, kFrrUnit);
+  systemctl(system.run, {"stop"}, old_sms);
   systemctl(system.run, {"restart"}, steps.restart);
   systemctl(system.run, {"start"}, steps.start);
-  if (displacement.stopped_units.empty()) return;
+  if (old_sms.empty()) return;
   // meshd's change of mode drops the known paths, and traffic then waits for an SA.
   comes_true(system, links_have_masters, 10s);
   // Until it joins anew, IPoIB keeps to the smaller MTU of the old SM's broadcast group.
@@ -186,6 +188,9 @@ void change_network(const System& system, const HostPlan& plan, const Steps& ste
           60s)) {
     throw Error("the old addresses and routes are kept, since the mesh's have not all come",
                 "see `meshctl status`");
+  }
+  if (std::ranges::count(displacement.stopped_units, kFrrUnit) > 0) {
+    systemctl(system.run, {"stop"}, {kFrrUnit});
   }
   release_interfaces(system, displacement);
 }

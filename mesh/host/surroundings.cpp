@@ -51,8 +51,12 @@ std::string service_of(int pid, const std::map<PortId, SmHolder>& all) {
   if (!unit.ends_with(".service")) return {};
   if (unit.starts_with("mesh-sm@") || unit.starts_with("opensm")) return unit;
   const auto main = parse_number<int>(unit_property(run_command, unit, "MainPID"));
-  // systemd picks no main process among several that a forking unit leaves.
-  if (main == 0 && unit_property(run_command, unit, "Type") == "forking") return unit;
+  // systemd picks no main process among several that a forking unit leaves. It is told to pick none
+  // for a script that may do anything, such as rc.local.
+  if (main == 0 && unit_property(run_command, unit, "Type") == "forking" &&
+      unit_property(run_command, unit, "GuessMainPID") == "yes") {
+    return unit;
+  }
   const auto is_main = [&](const auto& held) { return held.second.pid == main; };
   return std::ranges::any_of(all, is_main) ? unit : "";
 }
@@ -149,18 +153,18 @@ void read_managers(const Interface& interface, Surroundings& found) {
 }
 
 // NetworkManager reads its files in the order of their names, and the last value of a key counts.
-std::vector<std::string> find_network_manager_overrides() {
+std::map<std::string, std::string> find_network_manager_overrides() {
+  std::map<std::string, std::string> lists;
+  if (!fs::exists("/run/NetworkManager")) return lists;
   const fs::path own = paths::kNetworkManagerSettings;
-  std::vector<std::string> files = matching_paths(own.parent_path() / "*.conf");
-  const auto replaces_list = [](std::string_view line) {
-    const auto words = split(line, " \t=");
-    return !words.empty() && words[0] == "unmanaged-devices";
-  };
-  std::erase_if(files, [&](const std::string& file) {
-    const std::string text = read_attribute(file);
-    return file <= own.string() || std::ranges::none_of(split(text, "\n"), replaces_list);
-  });
-  return files;
+  for (const std::string& file : matching_paths(own.parent_path() / "*.conf")) {
+    const std::string text = file > own.string() ? read_attribute(file) : "";
+    for (const auto line : split(text, "\n")) {
+      const auto words = split(line, " \t=");
+      if (!words.empty() && words[0] == "unmanaged-devices") lists[file] = line;
+    }
+  }
+  return lists;
 }
 
 std::map<std::string, std::string> read_frr_files() {

@@ -28,8 +28,12 @@ int index_of(const std::string& name, const std::string& port, const Network& ne
 }
 
 InterfaceAddress located(const ForeignAddress& foreign, const Network& network) {
-  return {index_of(foreign.interface, foreign.port, network), foreign.address, foreign.peer,
-          foreign.details};
+  const int index = index_of(foreign.interface, foreign.port, network);
+  AddressDetails details = foreign.details;
+  if (const auto colon = details.label.find(':'); colon != std::string::npos) {
+    details.label.replace(0, colon, network.interface(index)->name);
+  }
+  return {index, foreign.address, foreign.peer, details};
 }
 
 Route located(const ForeignRoute& foreign, const Network& network) {

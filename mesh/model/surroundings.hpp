@@ -58,8 +58,9 @@ struct Surroundings {
   std::map<std::string, std::string>
       duties;  // By Ethernet interface: why the mesh may not take it.
   std::map<std::string, std::vector<std::string>> alternative_names;  // By interface.
-  std::map<std::string, std::string> frr_files;        // Text, by path, if FRR runs now or at boot.
-  std::vector<std::string> network_manager_overrides;  // Files that would undo ibmesh's own.
+  std::map<std::string, std::string> frr_files;  // Text, by path, if FRR runs now or at boot.
+  // By path, the lists of unmanaged devices that would replace ibmesh's own.
+  std::map<std::string, std::string> network_manager_overrides;
 
   std::vector<std::string> names_of(const std::string& interface) const {
     const auto others = alternative_names.find(interface);

@@ -44,7 +44,9 @@ std::string frr_work_beyond(std::string_view text, const std::vector<std::string
   for (const auto line : split(text, "\n")) {
     const auto words = split(line, " \t\r");
     if (words.size() < 2) continue;
-    if ((words[0] == "router" && words[1] == "bgp") || (words[0] == "ip" && words[1] == "route") ||
+    const bool is_other_protocol = words[0] == "router" && words[1] != "openfabric" &&
+                                   words[1] != "isis" && words[1] != "ospf";
+    if (is_other_protocol || (words[0] == "ip" && words[1] == "route") ||
         (words[0] == "ipv6" && words[1] != "forwarding") || words[0] == "vrrp") {
       return fmt::format("its `{} {}`", words[0], words[1]);
     }

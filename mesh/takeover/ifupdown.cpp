@@ -139,6 +139,7 @@ std::vector<std::string> interfaces_built_on(std::string_view text, std::string_
       std::string option{words[0]};
       std::ranges::replace(option, '_', '-');
       is_in_list |= std::ranges::count(kLists, option) > 0;
+      takes_it |= is_in_list && words.size() > 1 && words[1] == "all" && interface.starts_with('e');
       takes_it |= is_in_list && std::ranges::any_of(words, is_it_or_its_vlan);
       is_in_list &= words.back().ends_with('\\');
     }

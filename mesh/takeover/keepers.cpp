@@ -7,6 +7,7 @@
 #include <filesystem>
 
 #include "mesh/base/paths.hpp"
+#include "mesh/base/text.hpp"
 #include "mesh/takeover/frr.hpp"
 #include "mesh/takeover/ifupdown.hpp"
 
@@ -98,6 +99,25 @@ Obstacle networkd_claim(const PortId& port, const std::string& interface, const 
   return {what, "keep that file from matching it", hiding};
 }
 
+bool lists_all_ports(std::string_view list, const HostPlan& plan, const Surroundings& found) {
+  const auto words = split(list, " \t=:;,");
+  return std::ranges::all_of(found.interfaces, [&](const auto& each) {
+    return !has_port(plan, each.first) || std::ranges::count(words, each.second) > 0;
+  });
+}
+
+bool mesh_routes_to(Cidr destination, const Plan& plan) {
+  const auto is_its = [&](const Host& host) {
+    return (host.address && destination == Cidr{*host.address, 32}) ||
+           std::ranges::count(host.networks, destination) > 0;
+  };
+  const auto lies_on = [&](const Link& link) {
+    const Cidr subnet = link.ends[0].address;
+    return destination.length >= subnet.length && subnet.contains(destination.address);
+  };
+  return std::ranges::any_of(plan.hosts, is_its) || std::ranges::any_of(plan.links, lies_on);
+}
+
 // Its routes outrank the mesh's, and it may set the host's address. It is stopped whole, since its
 // file may be generated.
 std::optional<Obstacle> frr_claim(const HostPlan& plan, const std::vector<std::string>& planned,
@@ -122,7 +142,7 @@ std::optional<Obstacle> frr_claim(const HostPlan& plan, const std::vector<std::s
   }
   for (const ForeignRoute& each : found.routes) {
     if (router_behind(each.route).starts_with("FRR") && other_work.empty() &&
-        std::ranges::count(may_lose, each.interface) == 0) {
+        !mesh_routes_to(each.route.destination, plan.mesh)) {
       other_work = "its route to " + to_string(each.route.destination);
     }
   }
@@ -197,7 +217,8 @@ std::vector<Obstacle> other_keepers(const HostPlan& plan, const Surroundings& fo
     std::ranges::move(other_managers(cable.port, interface->second, planned, found),
                       std::back_inserter(obstacles));
   }
-  for (const std::string& file : found.network_manager_overrides) {
+  for (const auto& [file, list] : found.network_manager_overrides) {
+    if (lists_all_ports(list, plan, found)) continue;
     obstacles.push_back(
         {file + " replaces the list of interfaces that NetworkManager is to leave alone",
          "change its `unmanaged-devices=` to `unmanaged-devices+=`"});

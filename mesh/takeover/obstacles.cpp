@@ -75,10 +75,7 @@ Obstacle address_to_move(const ForeignAddress& address, const std::string& name,
   }
   Obstacle obstacle{name + setters + (setters.empty() ? "" : ",") + " is to move to mesh0",
                     "remove it", moving};
-  const bool has_keeper = ours.contains(address.interface) || !found.frr_files.empty();
-  if (setters.empty() && !has_keeper) {
-    obstacle.caveat = "if something adds " + name + " at boot, remove that too";
-  }
+  if (setters.empty()) obstacle.caveat = "if something adds " + name + " at boot, remove that too";
   return obstacle;
 }
 
@@ -94,7 +91,8 @@ std::optional<Obstacle> address_in_the_way(const ForeignAddress& other, const Ho
   const bool shares_subnet =
       on_mesh && std::ranges::any_of(found.addresses, [&](const ForeignAddress& any) {
         return any.interface != other.interface && ours.contains(any.interface) &&
-               any.address.overlaps(other.address) && other.address.length < 32;
+               any.address.overlaps(other.address) && other.address.length < 32 &&
+               !planned_network_around({any.address.address, 32}, plan);
       });
   if (!network && !orphaned && !shares_subnet) return std::nullopt;
 
@@ -107,11 +105,11 @@ std::optional<Obstacle> address_in_the_way(const ForeignAddress& other, const Ho
                     how_to_clear(*network, plan.mesh)};
   }
   if (moves) return address_to_move(other, name, ours, found);
-  Obstacle obstacle{name + " is not in the file",
-                    fmt::format("to keep it, {}; else remove it",
-                                shares_subnet ? "make it the host's `address`"
-                                              : fmt::format("put it in the `addresses` of link {}",
-                                                            interface->second.link_id))};
+  Obstacle obstacle{
+      name + " is not in the file",
+      fmt::format("to keep it, put it in the `addresses` of link {}{}; else remove it",
+                  interface->second.link_id,
+                  shares_subnet ? " with a subnet that no other link has" : "")};
   if (std::ranges::count(found.ssh_addresses, address) == 0) {
     obstacle.take_over = {.addresses = {other}};
   } else {

@@ -76,12 +76,15 @@ TEST(Keepers, AGeneratedFileIsNeverEdited) {
 }
 
 TEST(Keepers, AFileThatWouldOutrankOursIsRefused) {
-  EXPECT_THAT(claims({.networkd_files = {{"eth1", "/usr/lib/systemd/network/00-a.network"},
-                                         {"eth2", "/etc/systemd/network/10-a.network"}},
-                      .network_manager_overrides = {"99-x.conf"}}),
-              ElementsAre(StartsWith("stop: systemd-networkd sets eth1"),
-                          StartsWith("take: systemd-networkd sets eth2"),
-                          StartsWith("stop: 99-x.conf replaces")));
+  EXPECT_THAT(
+      claims({.networkd_files = {{"eth1", "/usr/lib/systemd/network/00-a.network"},
+                                 {"eth2", "/etc/systemd/network/10-a.network"}},
+              .network_manager_overrides = {{"99-x.conf", "unmanaged-devices=interface-name:eth1"},
+                                            {"99-y.conf",
+                                             "unmanaged-devices=eth1;interface-name:eth2"}}}),
+      ElementsAre(StartsWith("stop: systemd-networkd sets eth1"),
+                  StartsWith("take: systemd-networkd sets eth2"),
+                  StartsWith("stop: 99-x.conf replaces")));
 }
 
 TEST(Keepers, FrrIsStoppedOnlyIfTheMeshIsAllItsWork) {
@@ -98,8 +101,17 @@ TEST(Keepers, FrrIsStoppedOnlyIfTheMeshIsAllItsWork) {
   }
 }
 
+TEST(Keepers, FrrKeepsARouteThatTheMeshWouldNotReplace) {
+  const auto with = [](const char* interface, const char* destination) {
+    const Route learned{.destination = *parse_cidr(destination), .protocol = 197};
+    return claims({.routes = {{interface, learned}}, .frr_files = {{"f", kOpenFabric}}});
+  };
+  EXPECT_THAT(with("", "10.77.0.3/32"), ElementsAre(StartsWith("take: ")));
+  EXPECT_THAT(with("eth1", "10.9.0.0/24"), ElementsAre(HasSubstr("its route to 10.9.0.0/24")));
+}
+
 TEST(Keepers, AddressesOfOneSubnetOnTwoCablesAreNoLinksAddresses) {
-  const auto advice = HasSubstr("make it the host's `address`");
+  const auto advice = HasSubstr("with a subnet that no other link has");
   EXPECT_THAT(claims({.addresses = {{"eth1", *parse_cidr("192.168.1.1/24")},
                                     {"eth2", *parse_cidr("192.168.1.2/24")}}}),
               ElementsAre(advice, advice));
