@@ -9,7 +9,7 @@ declare -A address=([A]=10.15.15.50 [B]=10.15.15.51 [C]=10.15.15.52) next=([A]=B
 
 network() { echo "$(host_root "$1")/etc/network"; }
 reload() { on "$1" ifreload --all; }
-mesh_answers() { on "$1" sh -ec "for to in ${address[*]}; do ping -qc 1 -W 1 \$to; done"; }
+mesh_answers() { on "$1" sh -ec "for to in ${address[*]}; do ping -qc 1 -W 1 \$to; done" &>/dev/null; }
 all_answer() { require "$1" wait_for 90 each "$RIG_HOSTS" mesh_answers; }
 holders() { on A ip -4 -oneline address show to "${address[A]}" | awk '{ print $2 }' | xargs; }
 
@@ -25,6 +25,7 @@ start_from() {
 	mend_ring
 	each "$RIG_HOSTS" "$1"
 	require "the network loads" each "$RIG_HOSTS" reload
+	each "$RIG_HOSTS" on sh -c '! systemctl --quiet is-enabled frr || systemctl start frr'
 	all_answer "the hand-made mesh works"
 	cat >"$found" <<-END
 		medium: ethernet
@@ -46,7 +47,7 @@ refused() {
 
 moves_for_good() {
 	cp "$(network A)/interfaces" /run/interfaces
-	apply_found "$@"
+	apply_found --take-over
 	all_answer "the addresses answer"
 	require "the network reloads" reload A
 	host_reboot A
@@ -90,13 +91,14 @@ case_routed() {
 	cp "$(network A)"/interfaces{,.new}
 	refused 'interfaces.new.*pending'
 	rm "$(network A)/interfaces.new"
-	moves_for_good --take-over
+	moves_for_good
 	all_answer "the hand-made mesh works again"
 }
 
 # broadcast HOST
 broadcast() {
 	write_interfaces "$1" <<-END
+		$(bare_ports "$1" 1500)
 		auto bond0
 		iface bond0 inet static
 		  address ${address[$1]}/24
@@ -106,7 +108,8 @@ broadcast() {
 	END
 }
 
-delete_stanzas() { write_interfaces "$1" </dev/null && reload "$1"; }
+delete_bond() { bare_ports "$1" 1500 | write_interfaces "$1" && reload "$1"; }
+delete_bridge() { write_interfaces "$1" </dev/null && reload "$1"; }
 
 case_broadcast_bond() {
 	modprobe bonding max_bonds=0
@@ -114,7 +117,7 @@ case_broadcast_bond() {
 	refused 'is part of bond0'
 	each "$RIG_HOSTS" on ip link delete bond0
 	refused 'ifupdown builds bond0 on eth1, in /etc/network/interfaces'
-	require "the bonds are deleted" each "$RIG_HOSTS" delete_stanzas
+	require "the bonds are deleted" each "$RIG_HOSTS" delete_bond
 	moves_for_good
 }
 
@@ -142,13 +145,13 @@ case_rstp_bridge() {
 	modprobe openvswitch
 	start_from rstp
 	refused 'is part of ovs-system'
-	require "the bridges are deleted" each "$RIG_HOSTS" delete_stanzas
+	require "the bridges are deleted" each "$RIG_HOSTS" delete_bridge
 	moves_for_good
 	each "$RIG_HOSTS" on systemctl stop openvswitch-switch
 }
 
-# start_openfabric HOST INTERFACE [ITS ADDRESS LINE]: that interface holds the host's address.
-start_openfabric() {
+# set_up_openfabric HOST INTERFACE [ITS ADDRESS LINE]: that interface holds the host's address.
+set_up_openfabric() {
 	local folder
 	folder=$(host_root "$1")/etc/frr
 	sed -i 's/^fabricd=no/fabricd=yes/' "$folder/daemons"
@@ -157,19 +160,20 @@ start_openfabric() {
 		"$(netdev "$1:1")" "$(netdev "$1:2")" >>"$folder/frr.conf"
 	printf '%s\n' 'router openfabric 1' " net 49.0001.0000.0000.00${address[$1]##*.}.00" \
 		' lsp-gen-interval 1' >>"$folder/frr.conf"
-	on "$1" sh -c 'chown -R frr:frr /etc/frr; systemctl --quiet enable frr; systemctl restart frr'
+	on "$1" sh -c 'chown -R frr:frr /etc/frr; systemctl --quiet enable frr'
 }
 
 bare_ports() { printf 'auto %s\niface %s inet manual\n  mtu %s\n' "$(netdev "$1:1")"{,} "$2" "$(netdev "$1:2")"{,} "$2"; }
 
+# A reload clears the address that FRR puts on lo.
 openfabric() {
-	bare_ports "$1" 9000 | write_interfaces "$1"
-	start_openfabric "$1" lo " ip address ${address[$1]}/32"
+	{ bare_ports "$1" 9000 && echo '  post-up systemctl restart frr'; } | write_interfaces "$1"
+	set_up_openfabric "$1" lo " ip address ${address[$1]}/32"
 }
 
 case_openfabric() {
 	start_from openfabric
-	moves_for_good --take-over
+	moves_for_good
 	all_answer "FRR routes again"
 }
 
@@ -179,7 +183,7 @@ sdn_fabric() {
 	write_interfaces "$1" </dev/null
 	printf 'auto %s\niface %s inet static\n'"  address ${address[$1]}/32"'\n  ip-forward 1\n%s\n' \
 		dummy_mesh{,} '  link-type dummy' eth1{,} '' eth2{,} '' >"$(network "$1")/interfaces.d/sdn"
-	start_openfabric "$1" dummy_mesh
+	set_up_openfabric "$1" dummy_mesh
 }
 
 delete_fabric() {
@@ -198,15 +202,15 @@ case_sdn_fabric() {
 thunderbolt_ring() {
 	{ bare_ports "$1" 65520 && printf '%s\n' 'auto lo:0' 'iface lo:0 inet static' "  address ${address[$1]}/32"; } |
 		write_interfaces "$1"
-	start_openfabric "$1" lo
+	set_up_openfabric "$1" lo
 }
 
 case_thunderbolt_ring() {
 	start_from thunderbolt_ring thunderbolt
-	moves_for_good --take-over
+	moves_for_good
 }
 
-details() { on A ip -4 -oneline address show dev "$1" | sed -E 's/^[0-9]+: [^ ]+ +//; s/(eth|nic)[0-9]/IF/; s/[0-9]+sec/LEASE/g'; }
+details() { on A ip -4 -oneline address show dev "$1" | sed -E 's/^[0-9]+: [^ ]+ +//; s/'"$1"'/IF/; s/[0-9]+sec/LEASE/g'; }
 
 case_renamed_and_given_back() {
 	local before
