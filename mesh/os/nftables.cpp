@@ -47,9 +47,10 @@ std::string comment_of(const nfgenmsg&, const NetlinkAttributes& rule) {
 std::string script_for(const std::vector<PacketRule>& rules) {
   std::string script = fmt::format("add table ip {0}\ndelete table ip {0}\n", kPacketTable);
   if (rules.empty()) return script;
+  // With a `size`, the kernel would make all its buckets at once, and walk them every second. It
+  // limits a set with none to 65535 entries.
   script += fmt::format(
       "table ip {} {{\nset {} {{ type ipv4_addr . ipv4_addr; flags dynamic, timeout; timeout 1d; "
-      "size 65535; "
       "}}\n",
       kPacketTable, kMasqueradedSet);
   for (const PacketRule& rule : rules) {
