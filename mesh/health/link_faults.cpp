@@ -98,8 +98,9 @@ std::string how_to_end_silence(const Inquiry& inquiry, const Endpoint& far) {
         "on {}, give port {} the address {} and set it up; if it has that, reseat the cable",
         host.name, far.port, to_string(far.address));
   }
-  if (inquiry.answers[far.host].facts)
+  if (inquiry.answers[far.host].facts) {
     return "reseat the cable, and see `journalctl -u meshd` at both ends";
+  }
   return fmt::format(
       "apply the file on {} too; if it has it, see that the cable leads to that port, and reseat "
       "it",

@@ -68,6 +68,7 @@ std::string Wording::line(const Fault& fault) const {
 
 std::string Wording::consequences(const Fault& fault) const {
   std::vector<std::string> effects;
+  effects.reserve(fault.consequences.size());
   for (const Fault& effect : fault.consequences) effects.push_back(what(effect));
   std::erase(effects, what(fault));
   if (effects.empty()) return {};

@@ -50,8 +50,9 @@ Command iperf3_for(const SpeedTest& test, const HostPlan& plan, const Attachment
   Command words{"iperf3", "--port", std::to_string(kSpeedTestPort)};
   if (test.host_id) {
     const auto host = std::ranges::find(plan.mesh.hosts, *test.host_id, &Host::id);
-    if (host == plan.mesh.hosts.end() || !host->managed())
+    if (host == plan.mesh.hosts.end() || !host->managed()) {
       throw Error("it knows no such host", "see `meshctl status`");
+    }
     near = *plan.mesh.hosts[plan.self].address;
     far = *host->address;
     // That takes the standby route by this cable, and leaves all other traffic where it is.
@@ -92,8 +93,9 @@ Command command_for(const SpeedTest& test, const HostFacts& facts) {
   const auto cable =
       std::ranges::find(cables, test.link_id, [](const Attachment& each) { return each.link.id; });
   const Port* const port = cable == cables.end() ? nullptr : find_port(facts.ports, cable->port);
-  if (port == nullptr || !port->interface)
+  if (port == nullptr || !port->interface) {
     throw Error("it has no such link", "see `meshctl status`");
+  }
   if (test.seconds < 1 || test.seconds > kLongestSpeedTest) {
     throw Error("the test is too long", "install the same version of ibmesh everywhere");
   }

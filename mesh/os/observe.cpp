@@ -173,8 +173,9 @@ std::set<int> exits_of_routes(const auto& counts) {
   const auto note = [&](const rtmsg& header, const NetlinkAttributes& attributes) {
     if (!counts(header, attributes)) return false;
     indexes.insert(attributes.number<int>(RTA_OIF));
-    for (const NextHop& hop : attributes.next_hops(RTA_MULTIPATH))
+    for (const NextHop& hop : attributes.next_hops(RTA_MULTIPATH)) {
       indexes.insert(hop.interface_index);
+    }
     return true;
   };
   for (const rtmsg filter : {rtmsg{.rtm_family = AF_INET}, rtmsg{.rtm_family = AF_INET6}}) {

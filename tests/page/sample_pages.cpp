@@ -38,7 +38,8 @@ Judgement with_first_link_down(const Plan& plan, const std::vector<std::size_t>&
     first.path.push_back({link, host});
   }
   first.traffic = first.path.front();
-  judgement.faults.push_back(make_fault(Cause::Silent, {0, 0}, with<"address">("10.77.16.2")));
+  judgement.faults.push_back(make_fault(Cause::Silent, {0, 0}, with<"address">("10.77.16.2"),
+                                        with<"fix">("reseat the cable")));
   return judgement;
 }
 

@@ -114,8 +114,9 @@ class Speedometer {
     if (!result_.problems.empty() || links.empty()) return speeds;
     double slowest = std::numeric_limits<double>::max();
     for (const LinkSpeed& link : links) {
-      for (const SpeedResult& each : link.results)
+      for (const SpeedResult& each : link.results) {
         slowest = std::min(slowest, each.bits_per_second);
+      }
     }
     const auto asked = std::ranges::find_if(
         answers_, [](const HostAnswer& each) { return each.facts.has_value(); });

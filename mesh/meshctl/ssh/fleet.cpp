@@ -123,8 +123,9 @@ std::map<std::size_t, HostAnswer> Fleet::listen(bool wake) {
   });
   std::map<std::size_t, HostAnswer> deaf;
   for (std::size_t host = 0; host < failures.size(); ++host) {
-    if (!failures[host].failure.empty())
+    if (!failures[host].failure.empty()) {
       deaf[host] = unreached.contains(host) ? failures[host] : HostAnswer{};
+    }
   }
   return deaf;
 }
