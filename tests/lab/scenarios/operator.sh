@@ -70,8 +70,7 @@ case_discover_and_apply() {
 
 case_doctor_on_a_healthy_mesh() {
 	finds 0 '' meshctl doctor "$found"
-	mentions "the default prefix is noted" shared-subnet-prefix
-	check "nothing went unchecked" not has_line not-checked "$output"
+	check "nothing went unchecked, and no prefix is shared" not has_line 'not-checked|shared-subnet-prefix' "$output"
 	finds 0 '' on A setpriv --reuid admin --regid admin --clear-groups meshctl doctor --local
 	mentions "it says what it could not check" 'without root it could not check'
 }
