@@ -125,7 +125,7 @@ case_a_typo_in_the_hosts_copy() {
 case_a_report_that_cannot_be_read() {
 	on B sh -ec 'systemctl stop meshd; mkdir /run/ibmesh; echo "{" >/run/ibmesh/report.json'
 	check "status fails" exits 1 on A meshctl status
-	follow B "cannot read meshd's report"
+	follow B "meshd's report is damaged"
 }
 
 case_a_host_that_was_away() {
