@@ -154,8 +154,7 @@ void Cable::probe(Hello hello, bool is_urgent) {
   if (!has_carrier()) return;
   const Deadline now = system_.clock.now();
   hello.wants_answer = is_urgent || liveness_.has_missed() || now < asks_meshd_until_;
-  if (now >= next_large_ && !is_urgent && liveness() <= Liveness::Settling &&
-      !liveness_.has_missed()) {
+  if (now >= next_large_ && can_test_large(is_urgent)) {
     next_large_ = now + (loss_.doubts_large() ? kLargeIntervalInDoubt : kLargeInterval);
     send_echo(hello, hello.wants_answer, far_mtu_ > 0 ? std::min(mtu(), far_mtu_) : mtu());
     pending_.add({number_, now, true});
@@ -164,6 +163,12 @@ void Cable::probe(Hello hello, bool is_urgent) {
   pending_.add({number_, now});
   if (liveness_.has_missed()) socket_->send({CablePacket::Kind::ArpRequest, near_, far_}, far_);
   is_probed_ = true;
+}
+
+// A lossy cable in connected mode is stalled most of the time, and delivers its probes afterwards.
+bool Cable::can_test_large(bool is_urgent) const {
+  if (liveness() <= Liveness::Settling) return !is_urgent && !liveness_.has_missed();
+  return is_alive() && loss_.sickness() == Sickness::Lossy;
 }
 
 void Cable::tell(Hello hello) {

@@ -66,6 +66,7 @@ class Cable {
  private:
   void take(const CablePacket& packet, Arrivals& arrivals);
   void send_echo(Hello& hello, bool is_urgent, int size = 0);
+  bool can_test_large(bool is_urgent) const;
   bool is_busy();
   void note_change(Liveness before, bool was_sound);
 

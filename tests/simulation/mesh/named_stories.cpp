@@ -84,6 +84,12 @@ constexpr NamedStory kStories[] = {
        drain_and_wait(world, {.link = kLink2});
        world.lose(kLink1, {0.1, 0.1});
      }},
+    {"large-packets-lost-amid-loss", kTriangle,
+     [](World& world) {
+       world.drop_large_packets(kLink1);
+       world.lose(kLink1, {0, 0.05});
+       world.lose(kLink2, {0, 0.02});
+     }},
     {"one-way", kTriangle, [](World& world) { world.lose(kLink1, {1, 0}); }},
     {"silence-where-ping-is-dropped", kTriangle,
      [](World& world) {
