@@ -5,7 +5,8 @@
 . "$RIG/guest/rival.sh"
 
 # A packet each way every millisecond, over seven cables, would take all of the guest's one CPU.
-bfd_ms=50 flow_ms=4
+bfd_ms=50
+[[ $RIG_REAL_TIME ]] || flow_ms=4
 
 case_infiniband() { measure infiniband; }
 case_ethernet() { measure ethernet; }

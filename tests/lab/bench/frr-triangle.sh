@@ -5,8 +5,7 @@
 . "$RIG/guest/rival.sh"
 
 bfd_ms=50 tightest_bfd_ms=10
-# By the real clock the CPU is about five times slower, and a packet every millisecond would fill it.
-[[ -z $RIG_REAL_TIME ]] || tightest_bfd_ms='' flow_ms=10
+[[ -z $RIG_REAL_TIME ]] || tightest_bfd_ms=''
 
 case_infiniband() { measure infiniband; }
 case_ethernet() { measure ethernet; }

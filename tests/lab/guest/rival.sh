@@ -8,6 +8,8 @@
 file=$RIG_OUT/ring.yaml
 read -ra hosts <<<"$RIG_HOSTS"
 chords=() tightest_bfd_ms='' trials=(1 2 3)
+# By the real clock the CPU is about five times slower, and a packet every millisecond would fill it.
+[[ -z $RIG_REAL_TIME ]] || flow_ms=10
 
 interfaces_of() {
 	local port
