@@ -56,6 +56,9 @@ void check_evidence(Inquiry& inquiry, std::size_t host, const Evidence& evidence
   report_each<"file">(inquiry, FileMissing, host, evidence.files_missing);
   report_each<"unit">(inquiry, StartsAtBoot, host, evidence.idle_rivals);
   report_each<"what">(inquiry, Unchecked, host, evidence.unchecked);
+  if (!evidence.undone_by_frr.empty()) {
+    inquiry.report(FrrHeldBack, {host}, with<"work">(evidence.undone_by_frr));
+  }
   if (!evidence.root) inquiry.report(NotRoot, {host});
 }
 

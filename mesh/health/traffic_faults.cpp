@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "mesh/base/text.hpp"
 #include "mesh/health/firewall_advice.hpp"
 #include "mesh/health/symptoms.hpp"
 #include "mesh/model/network.hpp"
@@ -39,6 +40,7 @@ class Blame {
 
   // Each step explains some symptoms, so that those left over point to another cause.
   void apportion() {
+    blame_offloads();
     blame_diversions();
     explain();
     blame_unsteady_cables();
@@ -71,6 +73,17 @@ class Blame {
   Fault* fault_of(Cause cause, std::size_t host) {
     return inquiry_.find(
         [&](const Fault& fault) { return fault.cause == cause && fault.place.host == host; });
+  }
+
+  // Once it is cut up, bulk is no more than single packets. So only its sender can be at fault.
+  void blame_offloads() {
+    for (const auto& [from, to, trial, first_link] : paths_.journeys()) {
+      if (!trial->reach.loses_bulk) continue;
+      for (const End& end : inquiry_.ends_on[from]) {
+        if (end.place.link != first_link || !end.port.interface) continue;
+        inquiry_.report(LosesBulk, {from}, with<"interface">(shell_word(end.port.interface->name)));
+      }
+    }
   }
 
   // A host that is not as planned has no routes of ours for another's to outrank.

@@ -35,7 +35,7 @@ bool lies_in(const fs::path& file, std::string_view folder) {
 // These are the folders that meshd.service makes read-only.
 void require_within_reach_of_meshd(const System& system, const fs::path& hosts) {
   const auto holds_it = [&](std::string_view folder) { return lies_in(hosts, folder); };
-  if (!std::ranges::any_of(std::array{"/boot", "/efi", "/root", "/usr", "/var"}, holds_it)) return;
+  if (!std::ranges::any_of(std::array{"/boot", "/efi", "/root", "/usr"}, holds_it)) return;
   const std::string allowed = unit_property(system.run, kMeshdUnit, "ReadWritePaths");
   if (std::ranges::any_of(split(allowed, " "), holds_it)) return;
   throw Error(
@@ -83,7 +83,7 @@ void rehearse(const System& system, const HostPlan& plan, const Steps& steps, Fi
 Displacement weigh_obstacles(const std::vector<Obstacle>& obstacles, bool take_over,
                              Outcome& outcome) {
   Displacement displacement;
-  for (const auto& [what, fix, remedy, caveat, may_stay] : obstacles) {
+  for (const auto& [what, fix, remedy, caveat, may_stay, is_frr] : obstacles) {
     if (remedy && take_over) {
       merge(displacement, *remedy);
       outcome.displaced.push_back(what);

@@ -6,6 +6,7 @@
 #include <thread>
 
 #include "mesh/base/paths.hpp"
+#include "mesh/host/damage.hpp"
 #include "mesh/host/firewall.hpp"
 #include "mesh/host/installation.hpp"
 #include "mesh/host/machine.hpp"
@@ -14,6 +15,8 @@
 #include "mesh/media/infiniband/subnet.hpp"
 #include "mesh/media/ports.hpp"
 #include "mesh/os/child.hpp"
+#include "mesh/takeover/frr.hpp"
+#include "mesh/takeover/keepers.hpp"
 
 namespace mesh {
 namespace {
@@ -21,19 +24,6 @@ namespace {
 using namespace std::chrono_literals;
 
 constexpr auto kCountingTime = 1s;
-
-void add_surroundings(Evidence& evidence, const std::vector<Port>& ports) {
-  const Surroundings found = read_surroundings();
-  evidence.managers = read_managers("/", found);
-  evidence.addresses = found.addresses;
-  for (const auto& [interface, route, port] : found.routes) {
-    evidence.routes.push_back({interface, route.destination});
-  }
-  for (std::size_t i = 0; i < ports.size(); ++i) {
-    const auto holder = found.sm_holders.find(ports[i].id());
-    if (holder != found.sm_holders.end()) evidence.ports[i].sm_holder = holder->second;
-  }
-}
 
 // Root asks for whoever used sudo, or else for any user. runuser applies pam_limits as a login
 // does.
@@ -61,6 +51,34 @@ void add_next_boot(Evidence& evidence, const HostPlan& plan) {
   }
 }
 
+// It had no other work when it was stopped, but Proxmox gives it some for each EVPN zone.
+std::string work_of_stopped_frr(const HostPlan& plan, const Surroundings& found) {
+  if (!is_frr_held_back()) return {};
+  std::vector<std::string> of_mesh = planned_interfaces(plan, found);
+  of_mesh.emplace_back("lo");
+  for (const auto& moved : read_take_over_record(this_system().disk, {}).taken.addresses) {
+    of_mesh.push_back(moved.interface);
+  }
+  for (const auto& [path, text] : read_frr_files()) {
+    if (std::string work = frr_work_beyond(text, of_mesh); !work.empty()) return work;
+  }
+  return {};
+}
+
+void add_surroundings(Evidence& evidence, const HostFacts& facts) {
+  const Surroundings found = read_surroundings();
+  evidence.managers = read_managers("/", found);
+  evidence.addresses = found.addresses;
+  for (const auto& [interface, route, port] : found.routes) {
+    evidence.routes.push_back({interface, route.destination});
+  }
+  for (std::size_t i = 0; i < facts.ports.size(); ++i) {
+    const auto holder = found.sm_holders.find(facts.ports[i].id());
+    if (holder != found.sm_holders.end()) evidence.ports[i].sm_holder = holder->second;
+  }
+  if (facts.plan) evidence.undone_by_frr = work_of_stopped_frr(*facts.plan, found);
+}
+
 void add_what_needs_root(Evidence& evidence, const HostFacts& facts, const auto& attempt) {
   evidence.firewall = read_firewall();
   for (std::size_t i = 0; i < facts.ports.size(); ++i) {
@@ -84,7 +102,7 @@ Evidence examine_host(const HostFacts& facts) {
       evidence.unchecked.push_back(what + ": " + error.what());
     }
   };
-  attempt("others' network settings", [&] { add_surroundings(evidence, facts.ports); });
+  attempt("others' network settings", [&] { add_surroundings(evidence, facts); });
 
   evidence.root = ::geteuid() == 0;
   if (evidence.root) add_what_needs_root(evidence, facts, attempt);

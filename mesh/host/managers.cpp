@@ -5,6 +5,7 @@
 #include "mesh/base/text.hpp"
 #include "mesh/os/files.hpp"
 #include "mesh/takeover/ifupdown.hpp"
+#include "mesh/takeover/keepers.hpp"
 
 namespace mesh {
 namespace {
@@ -31,10 +32,6 @@ void add_ifupdown(const std::string& interface, const std::string& name, const S
     if (is_set_by_ifupdown(text, name)) {
       managers.push_back({interface, "ifupdown", path, sets_addresses(stanzas)});
     }
-    for (const std::string& upper : interfaces_built_on(text, name)) {
-      if (upper.starts_with(name + '.')) continue;
-      managers.push_back({.interface = interface, .name = upper, .is_bond = true});
-    }
   }
 }
 
@@ -43,10 +40,10 @@ void add_ifupdown(const std::string& interface, const std::string& name, const S
 std::vector<OtherManager> read_managers(const fs::path& root, const Surroundings& found) {
   std::vector<OtherManager> managers;
   for (const auto& [port, interface] : found.interfaces) {
-    if (const auto bond = found.bonds.find(interface); bond != found.bonds.end()) {
-      managers.push_back({.interface = interface, .name = bond->second, .is_bond = true});
-      continue;
+    for (const Upper& upper : uppers_of(port, interface, found)) {
+      managers.push_back({.interface = interface, .name = upper.name, .is_bond = true});
     }
+    if (found.bonds.contains(interface)) continue;
     for (const std::string& name : found.names_of(interface)) {
       add_ifupdown(interface, name, found, managers);
     }

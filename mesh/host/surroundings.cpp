@@ -1,12 +1,14 @@
 #include "mesh/host/surroundings.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 #include <glob.h>
 
 #include <algorithm>
 #include <filesystem>
 #include <span>
 
+#include "mesh/base/log.hpp"
 #include "mesh/base/paths.hpp"
 #include "mesh/base/text.hpp"
 #include "mesh/media/infiniband/ports.hpp"
@@ -167,24 +169,45 @@ std::map<std::string, std::string> find_network_manager_overrides() {
   return lists;
 }
 
-std::map<std::string, std::string> read_frr_files() {
-  std::map<std::string, std::string> files;
-  for (const auto& path : matching_paths("/etc/frr/*.conf")) files[path] = read_attribute(path);
+// Its files are read too, so a manager that cannot answer hides nothing that they show.
+std::vector<std::string> ask(const Command& command) try {
+  return run_command(command);
+} catch (const std::runtime_error& failure) {
+  log_debug("{}", failure.what());
+  return {};
+}
+
+std::map<std::string, std::string> find_frr_settings() {
+  std::map<std::string, std::string> files = read_frr_files();
   if (files.empty()) return files;
   const UnitState unit = read_units(run_command, {kFrrUnit})[kFrrUnit];
-  const bool is_held_back = fs::exists(hold_back(kFrrUnit).edits.front().path);
-  if (!unit.active && (!unit.enabled || is_held_back)) files.clear();
+  if (!unit.active && (!unit.enabled || is_frr_held_back())) return {};
+  if (unit.active) {
+    files[kFrrRunning] =
+        fmt::to_string(fmt::join(ask({"vtysh", "-c", "show running-config"}), "\n"));
+  }
   return files;
 }
 
 }  // namespace
 
+std::map<std::string, std::string> read_frr_files() {
+  std::map<std::string, std::string> files;
+  for (const auto& path : matching_paths("/etc/frr/*.conf")) files[path] = read_attribute(path);
+  return files;
+}
+
+bool is_frr_held_back() { return fs::exists(hold_back(kFrrUnit).edits.front().path); }
+
 Surroundings read_surroundings() {
   Surroundings found{.sm_holders = find_sm_holders(),
-                     .frr_files = read_frr_files(),
+                     .frr_files = find_frr_settings(),
                      .network_manager_overrides = find_network_manager_overrides()};
   for (const char* file : {"/etc/network/interfaces", "/etc/network/interfaces.new"}) {
     read_ifupdown_files(file, found.ifupdown_files);
+  }
+  if (fs::exists("/usr/share/ifupdown2")) {
+    found.ifupdown2_uppers = uppers_by_lower(ask({"ifquery", "--all", "--print-dependency=list"}));
   }
 
   const Network network = observe_network();

@@ -33,6 +33,7 @@ class Trials {
         try_paths(*system_.kernel.open_waiting_socket(), paths_, kPatience);
     for (std::size_t i = 0; i < reaches.size(); ++i) trials_[i].reach = reaches[i];
     ask_silent_neighbours_by_arp();
+    try_bulk();
     trials_.insert(trials_.end(), off_the_mesh_.begin(), off_the_mesh_.end());
     return std::move(trials_);
   }
@@ -111,6 +112,20 @@ class Trials {
     }
     for (const Transit& transit : transits(plan_)) add_transit(transit, own->cidr.address);
     for (std::size_t i = first; i < trials_.size(); ++i) trials_[i].network = guests;
+  }
+
+  // A route's first cable is that of another trial.
+  void try_bulk() {
+    std::vector<Reach*> reaches;
+    std::vector<ProbePath> paths;
+    for (std::size_t i = 0; i < trials_.size(); ++i) {
+      const Interface* const interface = network_.interface(paths_[i].interface_index);
+      if (!interface || interface->mode || !trials_[i].reach.works()) continue;
+      reaches.push_back(&trials_[i].reach);
+      paths.push_back(paths_[i]);
+    }
+    const std::vector<bool> losses = system_.kernel.find_bulk_losses(paths);
+    for (std::size_t i = 0; i < reaches.size(); ++i) reaches[i]->loses_bulk = losses[i];
   }
 
   // That tells a firewall from a dead cable.

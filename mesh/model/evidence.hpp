@@ -86,6 +86,7 @@ struct Evidence {
   std::vector<std::string> units_not_enabled;  // These three would tell at the next boot.
   std::vector<std::string> files_missing;
   std::vector<std::string> idle_rivals;
+  std::string undone_by_frr;           // Its work beyond the mesh, if a take-over has stopped it.
   std::vector<std::string> unchecked;  // What could not be looked at, and why.
 };
 

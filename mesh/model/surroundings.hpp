@@ -58,7 +58,10 @@ struct Surroundings {
   std::map<std::string, std::string>
       duties;  // By Ethernet interface: why the mesh may not take it.
   std::map<std::string, std::vector<std::string>> alternative_names;  // By interface.
-  std::map<std::string, std::string> frr_files;  // Text, by path, if FRR runs now or at boot.
+  // Text, by path, if FRR runs now or at boot. What it says that it runs counts as one more.
+  std::map<std::string, std::string> frr_files;
+  // By interface: those that ifupdown2 says it would build on it.
+  std::map<std::string, std::vector<std::string>> ifupdown2_uppers;
   // By path, the lists of unmanaged devices that would replace ibmesh's own.
   std::map<std::string, std::string> network_manager_overrides;
 

@@ -15,6 +15,7 @@ struct Reach {
   bool tcp = false;
   bool arp = false;           // Asked only of a neighbour that answers nothing else.
   bool stopped_here = false;  // This host's own firewall lets no TCP out that way.
+  bool loses_bulk = false;    // Though it works: what TCP leaves the card to cut up is lost.
 
   bool works() const { return full_size && tcp; }
 };

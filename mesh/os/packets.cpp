@@ -47,14 +47,23 @@ PacketBytes start_packet(Ipv4 from, Ipv4 to, std::uint8_t protocol, std::uint8_t
   return packet;
 }
 
-// Sums what follows the IP header into that offset of it, and pads with zeros, which add nothing.
-PacketBytes finish_packet(PacketBytes packet, std::size_t offset, int size, std::uint32_t sum = 0) {
-  for (std::size_t i = sizeof(iphdr); i < packet.size(); ++i) {
-    sum += i % 2 == 0 ? std::uint32_t{packet[i]} << 8U : packet[i];
+void put_number(PacketBytes& packet, std::size_t offset, std::uint32_t number) {
+  packet[offset] = static_cast<std::uint8_t>(number >> 8U);
+  packet[offset + 1] = static_cast<std::uint8_t>(number);
+}
+
+std::uint32_t checksum_of(std::span<const std::uint8_t> bytes, std::uint32_t sum = 0) {
+  for (std::size_t i = 0; i < bytes.size(); ++i) {
+    sum += i % 2 == 0 ? std::uint32_t{bytes[i]} << 8U : bytes[i];
   }
   while (sum > 0xFFFF) sum = (sum & 0xFFFF) + (sum >> 16);
-  const std::uint16_t checksum = htons(static_cast<std::uint16_t>(~sum));
-  std::memcpy(&packet[sizeof(iphdr) + offset], &checksum, sizeof checksum);
+  return ~sum;
+}
+
+// Sums what follows the IP header into that offset of it, and pads with zeros, which add nothing.
+PacketBytes finish_packet(PacketBytes packet, std::size_t offset, int size, std::uint32_t sum = 0) {
+  put_number(packet, sizeof(iphdr) + offset,
+             checksum_of(std::span{packet}.subspan(sizeof(iphdr)), sum));
   packet.resize(std::max(packet.size(), static_cast<std::size_t>(size)));
   return packet;
 }
@@ -71,10 +80,9 @@ PacketBytes make_echo(const CablePacket& echo, std::uint16_t id) {
 
 std::uint32_t first_sequence_number(std::uint16_t id) { return std::uint32_t{id} << 16; }
 
-PacketBytes make_syn(Ipv4 from, Ipv4 to, std::uint16_t port, std::uint16_t id, int size) {
-  tcphdr tcp{htons(port), htons(kDiscardPort), htonl(first_sequence_number(id))};
+PacketBytes make_tcp(Ipv4 from, Ipv4 to, tcphdr tcp, int size) {
+  tcp.dest = htons(kDiscardPort);
   tcp.doff = sizeof tcp / 4;
-  tcp.syn = 1;
   tcp.window = htons(kLongestPacket);
   PacketBytes packet = start_packet(from, to, IPPROTO_TCP, IPDEFTTL);
   append(packet, tcp);
@@ -85,7 +93,22 @@ PacketBytes make_syn(Ipv4 from, Ipv4 to, std::uint16_t port, std::uint16_t id, i
                        halves(from) + halves(to) + IPPROTO_TCP + length);
 }
 
+PacketBytes make_syn(Ipv4 from, Ipv4 to, std::uint16_t port, std::uint16_t id, int size) {
+  tcphdr tcp{.source = htons(port), .seq = htonl(first_sequence_number(id))};
+  tcp.syn = 1;
+  return make_tcp(from, to, tcp, size);
+}
+
 }  // namespace
+
+PacketBytes make_stray_segment(const ProbePath& path, std::uint16_t port, int size) {
+  tcphdr tcp{.source = htons(port), .seq = htonl(1), .ack_seq = htonl(1)};
+  tcp.ack = 1;
+  PacketBytes packet = make_tcp(path.source, path.address, tcp, size);
+  put_number(packet, offsetof(iphdr, tot_len), static_cast<std::uint32_t>(size));
+  put_number(packet, offsetof(iphdr, check), checksum_of(std::span{packet}.first(sizeof(iphdr))));
+  return packet;
+}
 
 PacketBytes make_probe(const ProbePath& path, Probe probe, std::uint16_t id, std::uint16_t number) {
   const int size = probe.full_size ? path.mtu : 0;

@@ -18,6 +18,9 @@ inline constexpr std::uint16_t kDiscardPort = 9;
 std::vector<std::uint8_t> make_probe(const ProbePath& path, Probe probe, std::uint16_t id,
                                      std::uint16_t number);
 
+// From the middle of a connection that does not exist. Its IP header is complete.
+std::vector<std::uint8_t> make_stray_segment(const ProbePath& path, std::uint16_t port, int size);
+
 struct ProbeAnswer {
   Ipv4 from{};
   std::uint16_t number = 0;

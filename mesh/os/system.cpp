@@ -7,6 +7,7 @@
 
 #include "mesh/base/error.hpp"
 #include "mesh/os/arp.hpp"
+#include "mesh/os/bulk_probe.hpp"
 #include "mesh/os/change.hpp"
 #include "mesh/os/files.hpp"
 #include "mesh/os/nftables.hpp"
@@ -78,6 +79,9 @@ class Linux : public Kernel {
     mesh::replace_packet_rules(rules);
   }
   bool probe_by_arp(int index, Ipv4 far) override { return mesh::probe_by_arp(index, far); }
+  std::vector<bool> find_bulk_losses(const std::vector<ProbePath>& paths) override {
+    return mesh::find_bulk_losses(paths);
+  }
   void forget_stale_arp(int index, Ipv4 far) override { mesh::forget_stale_arp(index, far); }
   std::unique_ptr<CableSocket> open_cable_socket(int index) override {
     return mesh::open_cable_socket(index);

@@ -58,7 +58,7 @@ struct Disk {
 // A router may hold a million routes. meshd needs only its own and its BIRD's.
 enum class WhichRoutes { All, Meshd };
 
-// observe.hpp, change.hpp, nftables.hpp and arp.hpp describe these.
+// observe.hpp, change.hpp, nftables.hpp, arp.hpp and bulk_probe.hpp describe these.
 struct Kernel {
   virtual ~Kernel() = default;
   virtual Network observe(WhichRoutes which) = 0;
@@ -69,6 +69,7 @@ struct Kernel {
   virtual std::optional<std::multiset<std::string>> observe_packet_rules() = 0;
   virtual void replace_packet_rules(const std::vector<PacketRule>& rules) = 0;
   virtual bool probe_by_arp(int interface_index, Ipv4 neighbour) = 0;
+  virtual std::vector<bool> find_bulk_losses(const std::vector<ProbePath>& paths) = 0;
   virtual void forget_stale_arp(int interface_index, Ipv4 neighbour) = 0;
   virtual std::unique_ptr<CableSocket> open_cable_socket(int interface_index) = 0;
   virtual std::unique_ptr<WaitingSocket> open_waiting_socket() = 0;

@@ -69,7 +69,7 @@ IBMESH_FIELDS(Port, device, number, pci_address, virtual_function, guid, state, 
 NLOHMANN_JSON_SERIALIZE_ENUM(Trial::Path, {{Trial::Path::Cable, "cable"},
                                            {Trial::Path::Route, "route"},
                                            {Trial::Path::Transit, "transit"}})
-IBMESH_FIELDS(Reach, small, full_size, tcp, arp, stopped_here)
+IBMESH_FIELDS(Reach, small, full_size, tcp, arp, stopped_here, loses_bulk)
 IBMESH_FIELDS(Trial, path, link_id, host_id, size, reach, interface, table, priority, network)
 IBMESH_FIELDS(Use, what, addresses)
 IBMESH_FIELDS(Misnaming, name, wanted, found)
@@ -88,7 +88,7 @@ IBMESH_FIELDS(BadDevice, path, major_number, minor_number, is_missing)
 IBMESH_FIELDS(Evidence, distribution, root, uverbs_loaded, memlock_limited, cards, ports,
               nvme_rdma_listeners, managers, addresses, routes, firewall, units_not_enabled,
               files_missing, idle_rivals, unchecked, lacks_rdma_cm, lacks_providers, kernel,
-              bad_devices)
+              bad_devices, undone_by_frr)
 IBMESH_FIELDS(Outcome, changes, problems, warnings, displaced)
 IBMESH_FIELDS(Episode, kind, link_id, start, end, count, length, is_mixed)
 NLOHMANN_JSON_SERIALIZE_ENUM(Transport, {{Transport::Tcp, "tcp"}, {Transport::Rdma, "rdma"}})

@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 #include <fmt/ranges.h>
+#include <regex.h>
 
 #include <algorithm>
 #include <array>
@@ -88,7 +89,32 @@ bool adds(std::string_view line, Ipv4 address) {
           line.find_first_of(";&\\") == line.npos);
 }
 
+// As bridge-utils reads `regex eth.*`. The older ifupdown cannot be asked what that comes to.
+bool is_matched_in(const std::vector<std::string_view>& words, std::string_view interface) {
+  const auto keyword = std::ranges::find(words, "regex");
+  regex_t pattern;
+  if (words.end() - keyword < 2 ||
+      ::regcomp(&pattern, fmt::format("^({})$", keyword[1]).c_str(), REG_EXTENDED) != 0) {
+    return false;
+  }
+  const bool matches = ::regexec(&pattern, std::string(interface).c_str(), 0, nullptr, 0) == 0;
+  ::regfree(&pattern);
+  return matches;
+}
+
 }  // namespace
+
+std::map<std::string, std::vector<std::string>> uppers_by_lower(
+    const std::vector<std::string>& dependencies) {
+  std::map<std::string, std::vector<std::string>> uppers;
+  for (const std::string& line : dependencies) {
+    const auto words = split(line, " [],'");  // As "vmbr0 : ['eth1', 'eth2']".
+    for (std::size_t i = 2; i < words.size(); ++i) {
+      uppers[std::string(words[i])].emplace_back(words[0]);
+    }
+  }
+  return uppers;
+}
 
 std::vector<std::string> included_patterns(const std::string& path, std::string_view text) {
   const auto folder = std::filesystem::path(path).parent_path();
@@ -141,6 +167,7 @@ std::vector<std::string> interfaces_built_on(std::string_view text, std::string_
       is_in_list |= std::ranges::count(kLists, option) > 0;
       takes_it |= is_in_list && words.size() > 1 && words[1] == "all" && interface.starts_with('e');
       takes_it |= is_in_list && std::ranges::any_of(words, is_it_or_its_vlan);
+      takes_it |= is_in_list && is_matched_in(words, interface);
       is_in_list &= words.back().ends_with('\\');
     }
     if (takes_it && name != interface && std::ranges::count(uppers, name) == 0) {

@@ -19,6 +19,10 @@ std::optional<std::string> how_to_change_generated(std::string_view path);
 // The bonds, bridges and VLANs whose stanzas take the interface.
 std::vector<std::string> interfaces_built_on(std::string_view text, std::string_view interface);
 
+// From the lines that ifupdown2's `ifquery --print-dependency=list` prints.
+std::map<std::string, std::vector<std::string>> uppers_by_lower(
+    const std::vector<std::string>& dependencies);
+
 // The edits that keep ifupdown off an interface, with the old lines as comments. A bare `inet
 // manual` stays, as ifupdown2 takes down what leaves the file. Its `auto` or `allow-hotplug` goes,
 // or each reload would clear it; but not where IPv6 needs that. `others` leave a shared `auto` line

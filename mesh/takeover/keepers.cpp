@@ -63,20 +63,10 @@ Displacement keep_networkd_off(const PortId& port, const std::string& interface)
   return hide_from_networkd(digits, "PermanentMACAddress=" + to_string(port));
 }
 
-void add_ifupdown_claims(const PortId& port, const std::string& name,
-                         const std::vector<std::string>& planned, const Surroundings& found,
-                         std::vector<Obstacle>& claims) {
+void add_ifupdown_claims(const std::string& name, const std::vector<std::string>& planned,
+                         const Surroundings& found, std::vector<Obstacle>& claims) {
   for (const auto& [path, text] : found.ifupdown_files) {
     const auto at_source = how_to_change_generated(path);
-    for (const std::string& upper : interfaces_built_on(text, name)) {
-      // That is a partition's interface, which the mesh leaves alone.
-      if (port.is_guid() && upper.starts_with(name + '.')) continue;
-      claims.push_back(
-          {fmt::format("ifupdown builds {} on {}, in {}", upper, name, path),
-           at_source.value_or(fmt::format("take {} out of the stanza of {} or delete that stanza, "
-                                          "and reload the network",
-                                          name, upper))});
-    }
     auto edits = disarm_stanzas(path, text, name, planned);
     const bool may_stay = !is_set_by_ifupdown(text, name);
     if (edits.empty() || (at_source && may_stay)) continue;
@@ -134,9 +124,10 @@ std::optional<Obstacle> frr_claim(const HostPlan& plan, const std::vector<std::s
   for (const auto& [path, text] : found.frr_files) {
     const std::vector<std::string> named = frr_interfaces(text);
     const auto ours = std::ranges::find_first_of(named, planned);
-    if (ours != named.end()) {
-      claim = {fmt::format("FRR routes over {}, by {}", *ours, path),
-               "take the mesh's interfaces and addresses out of that file, and restart FRR"};
+    if (ours != named.end() && !claim) {
+      claim = {.what = fmt::format("FRR routes over {}, by {}", *ours, path),
+               .fix = "take the mesh's interfaces and addresses out of that, and restart FRR",
+               .is_frr = true};
     }
     if (other_work.empty()) other_work = frr_work_beyond(text, may_lose);
   }
@@ -172,21 +163,45 @@ Displacement hide_from_networkd(const std::string& name, std::string_view match)
       .reloaded_units = {"systemd-networkd.service"}};
 }
 
+std::vector<Upper> uppers_of(const PortId& port, const std::string& interface,
+                             const Surroundings& found) {
+  std::vector<Upper> uppers;
+  const auto add = [&](const Upper& upper) {
+    // That is a partition's interface, which the mesh leaves alone.
+    if (port.is_guid() && upper.name.starts_with(upper.lower + '.')) return;
+    if (!upper.path.empty() || std::ranges::count(uppers, upper.name, &Upper::name) == 0) {
+      uppers.push_back(upper);
+    }
+  };
+  for (const std::string& name : found.names_of(interface)) {
+    for (const auto& [path, text] : found.ifupdown_files) {
+      for (const std::string& upper : interfaces_built_on(text, name)) add({upper, name, path});
+    }
+    if (!found.ifupdown2_uppers.contains(name)) continue;
+    for (const std::string& upper : found.ifupdown2_uppers.at(name)) add({upper, name});
+  }
+  if (found.bonds.contains(interface)) add({found.bonds.at(interface)});
+  return uppers;
+}
+
 std::vector<Obstacle> other_managers(const PortId& port, const std::string& interface,
                                      const std::vector<std::string>& planned,
                                      const Surroundings& found) {
   std::vector<Obstacle> claims;
-  for (const std::string& name : found.names_of(interface)) {
-    add_ifupdown_claims(port, name, planned, found, claims);
-  }
-  if (const auto bond = found.bonds.find(interface); bond != found.bonds.end()) {
-    const auto names_it = [&](const Obstacle& claim) {
-      return claim.what.starts_with(fmt::format("ifupdown builds {} ", bond->second));
-    };
-    if (std::ranges::none_of(claims, names_it)) {
-      claims.push_back({fmt::format("{} is part of {}", interface, bond->second),
+  for (const auto& [upper, name, path] : uppers_of(port, interface, found)) {
+    if (name.empty()) {
+      claims.push_back({fmt::format("{} is part of {}", interface, upper),
                         "take it out, also in the settings that put it there"});
+      continue;
     }
+    claims.push_back(
+        {fmt::format("ifupdown builds {} on {}{}", upper, name, path.empty() ? "" : ", in " + path),
+         how_to_change_generated(path).value_or(fmt::format(
+             "take {} out of the stanza of {} or delete that stanza, and reload the network", name,
+             upper))});
+  }
+  for (const std::string& name : found.names_of(interface)) {
+    add_ifupdown_claims(name, planned, found, claims);
   }
   // With no permanent address, the two newer managers could be told only a name that may move.
   const bool can_be_named = !port.path() || port.is_thunderbolt();
@@ -203,12 +218,17 @@ std::vector<Obstacle> other_managers(const PortId& port, const std::string& inte
   return claims;
 }
 
-std::vector<Obstacle> other_keepers(const HostPlan& plan, const Surroundings& found) {
+std::vector<std::string> planned_interfaces(const HostPlan& plan, const Surroundings& found) {
   std::vector<std::string> planned{kDummyName};
   for (const auto& [port, interface] : found.interfaces) {
     if (!has_port(plan, port)) continue;
     std::ranges::move(found.names_of(interface), std::back_inserter(planned));
   }
+  return planned;
+}
+
+std::vector<Obstacle> other_keepers(const HostPlan& plan, const Surroundings& found) {
+  const std::vector<std::string> planned = planned_interfaces(plan, found);
   std::vector<Obstacle> obstacles;
   for (const auto& cable : attachments(plan)) {
     if (auto sm = other_sm(cable, plan, found)) obstacles.push_back(std::move(*sm));

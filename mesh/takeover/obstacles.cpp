@@ -194,8 +194,7 @@ std::vector<Obstacle> find_obstacles(const HostPlan& plan, const std::optional<H
     if (std::ranges::count(ours, address) > 0) continue;
     add(address_in_the_way(address, plan, interfaces, found));
   }
-  const bool names_frr = std::ranges::any_of(
-      obstacles, [](const Obstacle& obstacle) { return obstacle.what.starts_with("FRR "); });
+  const bool names_frr = std::ranges::any_of(obstacles, &Obstacle::is_frr);
   for (const ForeignRoute& route : found.routes) {
     if (names_frr && router_behind(route.route).starts_with("FRR")) continue;
     add(route_in_the_way(route, plan, interfaces));

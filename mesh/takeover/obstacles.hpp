@@ -16,6 +16,7 @@ struct Obstacle {
   std::optional<Displacement> take_over;  // None where that would not be safe.
   std::string caveat;                     // What a take-over leaves in place, and could clash.
   bool may_stay = false;                  // A take-over removes it, but it stops no plain apply.
+  bool is_frr = false;                    // Whose routes then need no naming.
 };
 
 // The programs, addresses and routes in the way. `live` is the plan that the host holds now.

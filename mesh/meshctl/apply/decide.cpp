@@ -4,6 +4,7 @@
 #include <fmt/ranges.h>
 
 #include <algorithm>
+#include <set>
 
 #include "mesh/base/error.hpp"
 #include "mesh/health/wording.hpp"
@@ -60,8 +61,11 @@ Decision decide(const Plan& plan, const HostAnswers& answers, const ApplyOptions
   Decision decision;
   std::vector<std::string> problems;
   const auto faults = check_cables(plan, answers, links);
+  std::set<std::string> told;
   for (std::size_t i = 0; i < links.size(); ++i) {
-    if (const auto& fault = faults[i]) {
+    // Swapped plugs spoil two links.
+    const auto& fault = faults[i];
+    if (fault && told.insert(wording.what(*fault)).second) {
       const bool passes = options.force || may_pass(*fault, links[i]);
       const bool may_be_out = !passes && is_out(*fault);
       (passes ? decision.warnings : problems)

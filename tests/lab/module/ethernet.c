@@ -35,6 +35,10 @@ static unsigned int thunderbolt_arrival_ms;
 module_param(thunderbolt_arrival_ms, uint, 0644);
 MODULE_PARM_DESC(thunderbolt_arrival_ms, "Time a Thunderbolt interface takes to come (default 0)");
 
+static bool never_segments;
+module_param(never_segments, bool, 0644);
+MODULE_PARM_DESC(never_segments, "New Ethernet ports offer to segment, and do not (default 0)");
+
 static bool mtu_resets_link;
 module_param(mtu_resets_link, bool, 0644);
 MODULE_PARM_DESC(mtu_resets_link, "A new MTU takes an Ethernet link down (default 0)");
@@ -257,10 +261,11 @@ static int add_interface(struct eth_port *port, struct device *parent, int twin)
 	if (port->kind == THUNDERBOLT) {
 		strscpy(dev->name, "thunderbolt%d", IFNAMSIZ);
 		eth_random_addr(address);
-		dev->features = dev->hw_features = NETIF_F_SG | NETIF_F_HW_CSUM | NETIF_F_ALL_TSO;
 	} else {
 		snprintf(dev->name, IFNAMSIZ, twin ? "eth%ut" : "eth%u", port->num);
 	}
+	if (port->kind == THUNDERBOLT || never_segments)
+		dev->features = dev->hw_features = NETIF_F_SG | NETIF_F_HW_CSUM | NETIF_F_ALL_TSO;
 	eth_hw_addr_set(dev, address);
 	SET_NETDEV_DEV(dev, parent);
 	dev_net_set(dev, port->net);

@@ -46,6 +46,9 @@ class Machine : Clock, Kernel {
   std::optional<std::multiset<std::string>> observe_packet_rules() override { return {}; }
   void replace_packet_rules(const std::vector<PacketRule>& /*rules*/) override {}
   bool probe_by_arp(int interface_index, Ipv4 neighbour) override;
+  std::vector<bool> find_bulk_losses(const std::vector<ProbePath>& paths) override {
+    return std::vector<bool>(paths.size());
+  }
   void forget_stale_arp(int /*interface_index*/, Ipv4 /*neighbour*/) override {}
   std::unique_ptr<CableSocket> open_cable_socket(int interface_index) override;
   std::unique_ptr<WaitingSocket> open_waiting_socket() override;

@@ -93,8 +93,7 @@ TEST(Cabling, SwappedPlugsAreNamed) {
       refusals(bench, kTriangle),
       ElementsAre(
           "link 1: the plugs in a:1 and a:2 have changed places; swap them back; or to keep them "
-          "there, run `meshctl discover --update FILE --in-place && meshctl apply FILE`",
-          HasSubstr("link 3: the plugs in a:1 and a:2 have changed places")));
+          "there, run `meshctl discover --update FILE --in-place && meshctl apply FILE`"));
   const Decision forced = decision(bench, kTriangle, {.force = true});
   EXPECT_THAT(forced.expectations,
               ElementsAre(Expectation::Broken, Expectation::Up, Expectation::Broken));

@@ -62,6 +62,9 @@ class Host : public Clock, public Disk, public Kernel {
   std::optional<std::multiset<std::string>> observe_packet_rules() override;
   void replace_packet_rules(const std::vector<PacketRule>& rules) override;
   bool probe_by_arp(int, Ipv4) override { return resolves(); }
+  std::vector<bool> find_bulk_losses(const std::vector<ProbePath>& paths) override {
+    return std::vector<bool>(paths.size());
+  }
   void forget_stale_arp(int, Ipv4) override {}
   std::unique_ptr<CableSocket> open_cable_socket(int index) override;
   std::unique_ptr<WaitingSocket> open_waiting_socket() override;

@@ -126,9 +126,9 @@ TEST(Commit, ARehearsalFindsWhatWouldStopMeshd) {
   full.room = 1 << 20;
   EXPECT_FALSE(full.commit(true));
   HandMade linked;
-  linked.links[paths::kHosts] = "/var/lib/hosts";
+  linked.links[paths::kHosts] = "/usr/lib/hosts";
   EXPECT_FALSE(linked.commit(true));
-  linked.links[paths::kHosts] = "/etc/variable/hosts";
+  linked.links[paths::kHosts] = "/var/usr/hosts";
   EXPECT_TRUE(linked.commit(true));
 }
 

@@ -3,6 +3,7 @@
 
 #include <gmock/gmock.h>
 
+#include "mesh/takeover/ifupdown.hpp"
 #include "mesh/topology/topology.hpp"
 
 namespace mesh {
@@ -39,7 +40,7 @@ TEST(Keepers, AStanzaThatBuildsOnAPortIsRefused) {
        {"iface up0\n bond-slaves eth9 eth1\n", "iface up0 inet manual\r\n\tslaves eth1\r\n",
         "iface up0\n bridge_ports eth1.7\n", "iface up0\n bridge-ports eth9 \\\n  eth1\n",
         "iface up0\n ovs_ports eth1\n", "iface up0\n ovs_bonds eth1 eth9\n",
-        "iface up0\n vlan-raw-device eth1\n"}) {
+        "iface up0\n vlan-raw-device eth1\n", "iface up0\n bridge_ports regex eth[01]\n"}) {
     EXPECT_THAT(claims({.ifupdown_files = {{kMainFile, text}}}),
                 ElementsAre(StartsWith("stop: ifupdown builds up0 on eth1, in /etc/network/")))
         << text;
@@ -48,6 +49,14 @@ TEST(Keepers, AStanzaThatBuildsOnAPortIsRefused) {
               ElementsAre(StartsWith("stop: ifupdown builds eth2.7 on eth2")));
   const char* harmless = "iface up0\n bridge-ports eth10\n# bond-slaves eth1\n up echo eth1\n";
   EXPECT_THAT(claims({.ifupdown_files = {{kMainFile, harmless}}}), IsEmpty());
+}
+
+TEST(Keepers, WhatIfupdown2SaysCountsOnceBesideItsFiles) {
+  const auto said = uppers_by_lower({"lo : None", "up0 : ['eth1', 'eth7']", "up1 : ['eth2']"});
+  EXPECT_THAT(claims({.ifupdown_files = {{kMainFile, "iface up0\n slaves eth1\n"}},
+                      .ifupdown2_uppers = said}),
+              ElementsAre(StartsWith("stop: ifupdown builds up0 on eth1, in "),
+                          StartsWith("stop: ifupdown builds up1 on eth2; ")));
 }
 
 TEST(Keepers, ALiveBondAndItsStanzaAreOneObstacle) {

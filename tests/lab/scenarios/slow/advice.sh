@@ -1,6 +1,6 @@
 # shellcheck shell=bash
 # Each case stages a fault on a triangle, runs the command that ibmesh prints for it, and sees it gone.
-# More advice is followed in harmless.sh, firewalls.sh, network-managers.sh and how-to.sh.
+# tests/advice/followed.txt says where each other piece of advice is followed.
 # lab: --systemd --with docker=C --timeout 2500
 # shellcheck source=tests/lab/guest/neighbours.sh
 . "$RIG/guest/neighbours.sh"
@@ -33,14 +33,14 @@ case_a_commit_cut_short() {
 	cure A 'has not taken up its plan'
 }
 
-case_pins_left_behind() {
+case_holds_left_behind() {
 	topology "$RIG_OUT/line.yaml" 'a:1 b:2' 'b:1 c:2'
 	setsid meshctl apply "$RIG_OUT/line.yaml" &>/dev/null &
 	disown
-	wait_for 60 prints 'metric 500' on B ip route >/dev/null
+	wait_for 60 prints '"held":true' report B >/dev/null
 	kill -KILL -- "-$!"
 	wait_for 60 each "$RIG_HOSTS" is_unlocked
-	cure A 'held still'
+	cure A 'keeping traffic off'
 }
 
 case_drift() {
@@ -62,6 +62,31 @@ case_lost_at_reboot() {
 case_a_stopped_sm() {
 	on B systemctl stop "mesh-sm@$(guid B:1)"
 	cure B 'no mesh-sm runs' 1
+}
+
+case_a_stopped_meshd() {
+	on B systemctl stop meshd
+	check "a drain is refused" exits 1 on A meshctl drain c
+	follow B 'meshd is not running'
+}
+
+# These mend nothing, and must only work.
+case_places_to_look() {
+	local command
+	for command in 'ip r'{oute,ule} 'journalctl -u '{meshd,ibmesh-bird,"mesh-sm@$(guid A:1)"} \
+		'systemctl '{status,reload}' meshd'; do
+		check "$command works" on A sh -c "$command"
+	done
+	check "BIRD's unit is known, though stopped" exits 3 on A systemctl status ibmesh-bird
+}
+
+case_guests_that_are_not_forwarded() {
+	ring "$RIG_OUT/guests.yaml" 'hosts: {a: {}, b: {networks: [10.10.2.0/24]}, c: {}}'
+	on B sh -ec 'ip link add br0 up type dummy; ip address add 10.10.2.1/24 dev br0'
+	meshctl apply "$RIG_OUT/guests.yaml" &>/dev/null
+	cure B 'guests there cannot reach'
+	on B sh -ec 'ip link delete br0; rm /etc/sysctl.d/90-forward.conf; sysctl -q net.ipv4.ip_forward=0'
+	require "apply succeeds" meshctl apply "$triangle"
 }
 
 case_a_disabled_port() {

@@ -64,8 +64,12 @@ case_a_manager_that_holds_on() {
 	wait_for 30 prints 192.168.1.2 on B ip address show "$IB1" >/dev/null
 	refused
 	mentions "it names the file that would outrank its own" '^error: b: .*00-a.network; .*sorts after'
+	local refusal=$output
 	check "and has changed no host" not on A test -e /var/lib/ibmesh/plan.json
-	rm "$first"
+	mv "$first" "${first/00-a/50-a}"
+	output=$refusal follow B 00-a.network
+	check "under its new name it can be taken over" wait_for 20 meshctl apply --take-over --dry-run "$file"
+	rm "${first/00-a/50-a}"
 	on B sh -c "systemctl stop systemd-networkd.socket systemd-networkd; ip address flush $IB1"
 }
 

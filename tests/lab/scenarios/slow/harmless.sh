@@ -70,9 +70,11 @@ case_awkward_disks() {
 	on A sh -ec 'chown root:adm /etc/hosts; chmod 664 /etc/hosts
 		setfacl --modify user:admin:rw /etc/hosts
 		setfattr --name security.selinux --value system_u:object_r:net_conf_t:s0 /etc/hosts'
-	on B sh -ec 'cp /etc/hosts /var/hosts; ln -sf /var/hosts /etc/hosts'
+	on B sh -ec 'grep -v 10.77 /etc/hosts >/var/hosts; ln -sf /var/hosts /etc/hosts'
+	check "the names come through a link into /var" wait_for 10 pings B a-ib
+	on B sh -ec 'cp /etc/hosts /usr/local/hosts; ln -sf /usr/local/hosts /etc/hosts'
 	on C mount --bind /etc/hosts /etc/hosts
-	check "a link into /var is refused" exits 1 meshctl apply "$renamed"
+	check "a link into /usr is refused" exits 1 meshctl apply "$renamed"
 	mentions "before any change" 'Nothing was changed'
 	follow B '^error: b: /etc/hosts is a link'
 	require "then apply succeeds" meshctl apply "$renamed"

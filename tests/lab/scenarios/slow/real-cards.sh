@@ -6,7 +6,7 @@
 
 after_case() {
 	each "$RIG_HOSTS" on meshctl destroy --local --force &>/dev/null
-	quirks ethernet_{training,filter}_ms=0 thunderbolt_arrival_ms=0 mtu_resets_link=0
+	quirks ethernet_{training,filter}_ms=0 thunderbolt_arrival_ms=0 mtu_resets_link=0 never_segments=0
 }
 
 setting_of() { on "${1%:*}" ip -details -json link show "$(netdev "$1")" | json ".[0].$2"; }
@@ -58,6 +58,44 @@ case_thunderbolt_sends_unsegmented() {
 	check "and puts the setting back" prints '^tcp-segmentation-offload: on' on A ethtool -k "$(netdev A:2)"
 }
 
+# ibmesh knows nothing of this card. A's firewall drops the answers to a connection that it has not seen.
+case_another_card_sends_unsegmented() {
+	ethernet plain {A,B,C}:{1,2}
+	quirks never_segments=1
+	ethernet plain A:2
+	mend_ring
+	discover_ring
+	on A nft 'table ip lab { chain c { type filter hook input priority 0; ct state invalid drop; }; }'
+	require "apply succeeds" meshctl apply "$found"
+	mentions "but warns" '^warning: a: eth2 sends single packets well'
+	check "and does not say that the mesh answers" not grep 'The mesh answers' <<<"$output"
+	check "status fails" exits 1 meshctl status "$found"
+	expect "with that one fault" 1 grep -c 'bulk transfers' <<<"$output"
+	check "doctor fails" exits 1 meshctl doctor "$found"
+	follow A 'ethtool -K'
+	check "the mesh is then healthy" meshctl status "$found"
+	on A nft delete table ip lab
+}
+
+# No host can ask another where a cable leads, and each has cached the addresses of the wrong port.
+case_plugs_swapped_and_put_back() {
+	ethernet plain {A,B,C}:{1,2}
+	mend_ring
+	ring "$found"
+	each "$RIG_HOSTS" on meshctl apply --local "$found" &>/dev/null
+	for _ in 1 2 3; do
+		require "the mesh is healthy" is_healthy
+		cable pull B:1 && cable pull B:2 && cable plug B:1 A:1 && cable plug B:2 C:2
+		sleep 3
+		check "status fails on b" exits 1 on B meshctl status --local
+		check "and blames no firewall" not grep firewall <<<"$output"
+		cable pull B:1 && cable pull B:2 && mend_ring
+		sleep 2
+		check "b reaches both at once" pings B -W1 a-ib c-ib
+		check "and both reach b" each "A C" pings -W1 b-ib
+	done
+}
+
 case_thunderbolt_comes_late() {
 	ethernet thunderbolt {A,B,C}:{1,2}
 	mend_ring
@@ -98,6 +136,19 @@ case_a_cable_in_use_keeps_its_mtu() {
 	expect "it keeps its MTU" 1500 setting_of A:1 mtu
 	expect "and never went down" 1 on A cat /sys/class/net/eth1/carrier_up_count
 	expect "while a new one gets jumbo frames" 9000 setting_of A:2 mtu
+}
+
+case_a_slow_and_noisy_cable() {
+	ethernet plain {A,B,C}:{1,2}
+	cable plug A:1 B:2 10000
+	mend_ring
+	discover_ring
+	apply_found
+	cable noise A:1 1
+	meshctl doctor "$found" >/run/findings || true
+	output=$(grep -A 1 'is slow' /run/findings) follow A ethtool
+	output=$(grep -A 1 'a:eth1 counts errors' /run/findings) follow A ethtool
+	cable noise A:1 0
 }
 
 case_own_ports_are_bridged() {

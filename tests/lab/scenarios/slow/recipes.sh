@@ -45,6 +45,7 @@ refused() {
 	check "nothing has changed" state_is_as_noted A
 }
 
+# moves_for_good [COMMAND]: that runs before destroy.
 moves_for_good() {
 	cp "$(network A)/interfaces" /run/interfaces
 	apply_found --take-over
@@ -54,6 +55,7 @@ moves_for_good() {
 	all_answer "and after a reload and a reboot"
 	expect "the address is ibmesh's alone" mesh0 holders
 	check "the mesh is healthy" is_healthy
+	"$@"
 	require "destroy succeeds" meshctl destroy "$found"
 	check "the file is as it was" cmp /run/interfaces "$(network A)/interfaces"
 }
@@ -117,6 +119,8 @@ case_broadcast_bond() {
 	refused 'is part of bond0'
 	each "$RIG_HOSTS" on ip link delete bond0
 	refused 'ifupdown builds bond0 on eth1, in /etc/network/interfaces'
+	sed -i 's/bond-slaves .*/bond-slaves glob eth1-2/' "$(network A)/interfaces"
+	refused '^error: a: ifupdown builds bond0 on eth1;'
 	require "the bonds are deleted" each "$RIG_HOSTS" delete_bond
 	moves_for_good
 }
@@ -171,9 +175,24 @@ openfabric() {
 	set_up_openfabric "$1" lo " ip address ${address[$1]}/32"
 }
 
+frr_gets_other_work() {
+	local file
+	file=$(host_root A)/etc/frr/frr.conf
+	check "doctor says nothing of FRR" omits FRR on A meshctl doctor
+	cp "$file" /run/frr.conf
+	echo 'ip route 198.51.100.0/24 blackhole' >"$file"
+	cure A 'FRR has been kept from starting'
+	check "it does that work" wait_for 30 prints blackhole on A ip route show 198.51.100.0/24
+	on A systemctl stop frr
+	cp /run/frr.conf "$file"
+}
+
 case_openfabric() {
 	start_from openfabric
-	moves_for_good
+	on A vtysh -c configure -c 'ip route 198.51.100.0/24 blackhole'
+	refused 'would also end its .ip route'
+	on A vtysh -c configure -c 'no ip route 198.51.100.0/24 blackhole'
+	moves_for_good frr_gets_other_work
 	all_answer "FRR routes again"
 }
 
