@@ -96,7 +96,7 @@ Passage passage_through(const Inquiry& inquiry, std::size_t host) {
                   inquiry.plan.hosts[host].networks};
   if (inquiry.plan.routing == Routing::None) return passage;
   for (const End& end : inquiry.ends_on[host]) {
-    if (end.link && end.port.interface && carries_transit(inquiry.plan, *end.link)) {
+    if (end.link && end.port.interface && is_routed(inquiry.plan, *end.link)) {
       passage.transit_interfaces.push_back(end.port.interface->name);
     }
   }

@@ -109,6 +109,9 @@ void check_traffic(Inquiry& inquiry);
 // network_faults.cpp
 void check_networks(Inquiry& inquiry, std::size_t host);
 
+// segment_faults.cpp
+SegmentStatus check_segment(Inquiry& inquiry, const Segment& segment);
+
 // link_status.cpp: what `status` shows of a link, before any fault is put under another.
 class Paths;
 LinkStatus describe_link(const Inquiry& inquiry, const Paths& paths, std::size_t link,

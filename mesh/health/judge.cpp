@@ -43,9 +43,14 @@ class Diagnosis {
     check_traffic(inquiry_);
     for (std::size_t host = 0; host < answers_.size(); ++host) check_networks(inquiry_, host);
     check_drains(inquiry_);
+    std::vector<SegmentStatus> segments;
+    segments.reserve(plan_.segments.size());
+    for (const Segment& segment : plan_.segments)
+      segments.push_back(check_segment(inquiry_, segment));
 
     Judgement judgement{.faults = gather_consequences(plan_, inquiry_.faults),
-                        .drained = drained_in(plan_, inquiry_.drains)};
+                        .drained = drained_in(plan_, inquiry_.drains),
+                        .segments = std::move(segments)};
     judgement.hosts.resize(answers_.size());
     for (const Fault& fault : inquiry_.faults) {
       auto& first = judgement.hosts[fault.place.host];

@@ -38,6 +38,11 @@ struct LinkStatus {
   bool has_rdma = true;            // False for plain Ethernet.
 };
 
+struct SegmentStatus {
+  LinkState state = LinkState::Unknown;  // Or up, or degraded if any of its hosts has trouble.
+  std::optional<int> mtu;
+};
+
 struct Judgement {
   std::string file = "FILE";                // The topology, as fixes name it.
   std::vector<Fault> faults;                // One for each cause, the gravest and deepest first.
@@ -45,7 +50,8 @@ struct Judgement {
   std::vector<LinkStatus> links;            // One for each of plan.links.
   bool healthy = false;                     // As far as hosts were asked.
   Drained drained;
-  bool tested = false;  // Whether all that were asked have tried their traffic.
+  bool tested = false;                  // Whether all that were asked have tried their traffic.
+  std::vector<SegmentStatus> segments;  // One for each of plan.segments.
 };
 
 // The more the answers hold, the more it finds: what they leave out, it takes for unknown. A plan

@@ -106,7 +106,7 @@ void check_forwarding(Inquiry& inquiry, std::size_t host) {
   std::set<std::size_t> neighbours;
   Ends transit_ends;
   for (const End& end : inquiry.ends_on[host]) {
-    if (!end.link || !end.port.interface || !carries_transit(plan, *end.link)) continue;
+    if (!end.link || !end.port.interface || !is_routed(plan, *end.link)) continue;
     neighbours.insert(end.link->across_from(host));
     transit_ends.push_back(end);
   }

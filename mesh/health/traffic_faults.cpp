@@ -46,9 +46,12 @@ class Blame {
     blame_unsteady_cables();
     excuse_unmanaged_hosts();
     blame_missing_routes();
+    blame_unmanaged_hosts(true);
     blame_firewalls();
     explain();
     blame_middles();
+    explain();
+    blame_unmanaged_hosts(false);
     for (const Symptom& symptom : open_) inquiry_.report(as_fault(plan_, symptom));
   }
 
@@ -122,6 +125,27 @@ class Blame {
       }
       inquiry_.report(TcpUntested, {.host = symptom.journey.from, .peer = symptom.journey.to});
       return true;
+    });
+  }
+
+  // Nobody can ask such a host for its routes. A neighbour that hears it on their cable, and not at
+  // its address, shows that they are wrong. Another host does so only if nothing else is amiss.
+  void blame_unmanaged_hosts(bool by_neighbours) {
+    settle([&](const Symptom& symptom) -> Fault* {
+      const Journey& journey = symptom.journey;
+      const Host& to = plan_.hosts[journey.to];
+      if (to.managed() || !to.address || symptom.kind() == Trial::Path::Cable ||
+          symptom.lack != NoAnswer) {
+        return nullptr;
+      }
+      const auto hears_it = [&](const Journey& other) {
+        return other.trial->path == Trial::Path::Cable && other.to == journey.to &&
+               other.trial->reach.small &&
+               (!by_neighbours || other.first_link == journey.first_link);
+      };
+      if (std::ranges::none_of(paths_.journeys(), hears_it)) return nullptr;
+      if (Fault* known = fault_of(NoWayBack, journey.to)) return known;
+      return &inquiry_.report(NoWayBack, {journey.to}, with<"address">(to_string(*to.address)));
     });
   }
 

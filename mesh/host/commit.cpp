@@ -15,6 +15,7 @@
 #include "mesh/host/take_over.hpp"
 #include "mesh/network/hosts_file.hpp"
 #include "mesh/network/packet_rules.hpp"
+#include "mesh/network/segments.hpp"
 #include "mesh/takeover/keepers.hpp"
 
 namespace mesh {
@@ -73,7 +74,7 @@ void rehearse(const System& system, const HostPlan& plan, const Steps& steps, Fi
   if (changes_units) files.emplace_back(fs::path(paths::kEnabledUnits) / "link", "");
 
   const std::string hosts = disk.read(paths::kHosts).value_or("");
-  std::string wanted = with_hosts_block(hosts, hosts_block(names_on(plan.mesh, plan.self)));
+  std::string wanted = with_hosts_block(hosts, hosts_block(plan));
   const bool changes_hosts = wanted != hosts;
   if (changes_hosts) files.emplace_back(paths::kHosts, std::move(wanted));
   try_drafts(disk, files);
@@ -105,6 +106,18 @@ void describe_new_packet_rules(Disk& disk, const std::optional<HostPlan>& before
     if (std::ranges::count(old, rule) > 0) continue;
     outcome.changes.push_back(
         fmt::format("add to the nftables table {}: {}", kPacketTable, rule.text));
+  }
+}
+
+void describe_segments(const std::optional<HostPlan>& before, const HostPlan& plan,
+                       Outcome& outcome) {
+  const DesiredSegments old = before ? desired_segments(*before) : DesiredSegments{};
+  const DesiredSegments next = desired_segments(plan);
+  for (const auto& [name, segment] : next) {
+    if (!old.contains(name)) outcome.changes.push_back("add the segment " + name);
+  }
+  for (const auto& [name, segment] : old) {
+    if (!next.contains(name)) outcome.changes.push_back("remove the segment " + name);
   }
 }
 
@@ -233,6 +246,7 @@ Outcome commit_plan(const System& system, const HostPlan& plan, const CommitOpti
 
   std::ranges::move(describe(steps), std::back_inserter(outcome.changes));
   describe_new_packet_rules(system.disk, present.plan, plan, outcome);
+  describe_segments(present.plan, plan, outcome);
   const auto record = read_take_over_record(system.disk, found.ifupdown_files);
   if (record.was_lost) {
     outcome.changes.push_back(fmt::format("write {}", paths::kTakenOver));

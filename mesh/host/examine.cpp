@@ -60,7 +60,7 @@ std::string work_of_stopped_frr(const HostPlan& plan, const Surroundings& found)
     of_mesh.push_back(moved.interface);
   }
   for (const auto& [path, text] : read_frr_files()) {
-    if (std::string work = frr_work_beyond(text, of_mesh); !work.empty()) return work;
+    if (std::string work = frr_work_beyond(text, of_mesh, plan.mesh); !work.empty()) return work;
   }
   return {};
 }

@@ -67,6 +67,9 @@ Outcome remove_set_up(const System& system, const Surroundings& found, bool dry_
   for (const auto& name : units_where(present, [](UnitState unit) { return unit.enabled; })) {
     outcome.changes.push_back("stop and disable " + name);
   }
+  for (const auto& [name, device] : system.kernel.observe_segments().devices) {
+    outcome.changes.push_back("remove the segment " + name);
+  }
   outcome.changes.emplace_back(
       "remove the mesh's addresses, routes, packet rules, names and files");
   if (taken != Displacement{}) outcome.changes.emplace_back("put back what was taken over");

@@ -6,7 +6,7 @@
 
 #include "mesh/base/error.hpp"
 #include "mesh/base/paths.hpp"
-#include "mesh/model/network.hpp"
+#include "mesh/model/segments.hpp"
 #include "mesh/network/stored_state.hpp"
 #include "mesh/protocol/plan_file.hpp"
 #include "mesh/topology/topology.hpp"
@@ -32,6 +32,8 @@ std::string network_manager_settings(const HostPlan& plan) {
       "# Written by meshctl, to keep NetworkManager off the InfiniBand mesh.\n"
       "[keyfile]\nunmanaged-devices+=interface-name:";
   text += kDummyName;
+  for (const Segment* segment : own_segments(plan))
+    text += ",interface-name:" + interface_of(*segment);
   for (const auto& cable : attachments(plan)) text += network_manager_match(cable);
   return text + '\n';
 }

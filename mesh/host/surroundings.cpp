@@ -2,11 +2,9 @@
 
 #include <fmt/format.h>
 #include <fmt/ranges.h>
-#include <glob.h>
 
 #include <algorithm>
 #include <filesystem>
-#include <span>
 
 #include "mesh/base/log.hpp"
 #include "mesh/base/paths.hpp"
@@ -117,15 +115,6 @@ std::map<PortId, SmHolder> find_sm_holders() {
     if (!holder.unit.empty()) add_what_ends_with_unit(holder, holders);
   }
   return holders;
-}
-
-std::vector<std::string> matching_paths(const std::string& pattern) {
-  glob_t found{};
-  ::glob(pattern.c_str(), 0, nullptr, &found);
-  const std::span paths{found.gl_pathv, found.gl_pathc};
-  std::vector<std::string> matches{paths.begin(), paths.end()};
-  ::globfree(&found);
-  return matches;
 }
 
 void read_ifupdown_files(const std::string& pattern, std::map<std::string, std::string>& files) {

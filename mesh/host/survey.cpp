@@ -6,6 +6,7 @@
 #include "mesh/base/paths.hpp"
 #include "mesh/base/text.hpp"
 #include "mesh/host/damage.hpp"
+#include "mesh/host/segment_facts.hpp"
 #include "mesh/host/trials.hpp"
 #include "mesh/protocol/report.hpp"
 #include "mesh/routing/routes.hpp"
@@ -73,6 +74,7 @@ HostFacts survey_host(const System& system, Platform& platform, bool with_ethern
   if (!facts.plan) return facts;
   const Network network = system.kernel.observe(WhichRoutes::Meshd);
   facts.unforwarded = unforwarded_interfaces(facts.plan->mesh.hosts[facts.plan->self], network);
+  facts.segments = survey_segments(system.kernel, *facts.plan);
   facts.egress = read_egress(system.kernel, *facts.plan);
   facts.bird_is_stopped =
       facts.plan->mesh.routing == Routing::Bird &&
@@ -100,13 +102,18 @@ HostFacts try_and_survey_host(const System& system, Platform& platform, bool wit
 
 std::vector<Use> survey_uses(const System& system, Platform& platform,
                              const std::optional<HostPlan>& plan) {
-  if (plan) return find_uses(mesh_networks(*plan), plan->mesh, platform.use_tables());
+  const UseTables tables = platform.use_tables();
+  if (plan) {
+    std::vector<Use> uses = find_uses(mesh_networks(*plan), plan->mesh, tables);
+    std::ranges::move(find_segment_uses(system.kernel, *plan, tables), std::back_inserter(uses));
+    return uses;
+  }
   std::set<Cidr> networks;
   const Network network = system.kernel.observe(WhichRoutes::Meshd);
   for (const Route& route : network.routes) {
     if (route.table == RT_TABLE_MAIN) networks.insert(route.destination);
   }
-  return find_uses(networks, {}, platform.use_tables());
+  return find_uses(networks, {}, tables);
 }
 
 std::optional<MeshdReport> read_meshd_report(Disk& disk) {

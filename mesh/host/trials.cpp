@@ -20,7 +20,7 @@ class Trials {
     for (const Attachment& cable : attachments(plan)) add_cable(cable);
     if (plan.mesh.routing == Routing::None) return;
     for (std::size_t host = 0; host < plan.mesh.hosts.size(); ++host) {
-      if (host != plan.self && plan.mesh.hosts[host].managed()) add_route(plan.mesh.hosts[host]);
+      if (host != plan.self && plan.mesh.hosts[host].address) add_route(plan.mesh.hosts[host]);
     }
     for (const Transit& transit : transits(plan)) {
       add_transit(transit, *plan.mesh.hosts[plan.self].address);

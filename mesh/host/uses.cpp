@@ -6,6 +6,7 @@
 
 #include <algorithm>
 #include <array>
+#include <functional>
 #include <set>
 #include <tuple>
 
@@ -17,83 +18,100 @@ namespace mesh {
 namespace {
 
 // The kernel prints each word of an address as it lies in memory.
-std::optional<Ipv4> socket_address(std::string_view hex) {
+std::optional<IpPrefix> socket_address(std::string_view hex) {
   constexpr std::string_view kMappedToIpv6 = "0000000000000000FFFF0000";
   if (hex.starts_with(kMappedToIpv6)) hex.remove_prefix(kMappedToIpv6.size());
-  const auto word = hex.size() == 8 ? parse_number<std::uint32_t>(hex, 16) : std::nullopt;
-  return word ? std::optional(Ipv4{ntohl(*word)}) : std::nullopt;
+  std::vector<std::uint32_t> words;
+  for (; hex.size() >= 8; hex.remove_prefix(8)) {
+    words.push_back(parse_number<std::uint32_t>(hex.substr(0, 8), 16).value_or(0));
+  }
+  return IpPrefix::from_bytes(std::as_bytes(std::span{words}));
 }
 
-class UseFinder {
- public:
-  UseFinder(const std::set<Cidr>& networks, const Plan& plan) : networks_(networks), plan_(plan) {}
-
-  std::vector<Use> find(const UseTables& tables) && {
-    // NFS, CIFS and CephFS all show their servers' addresses, in the source or the options.
-    for (const auto line : split(tables.mounts, "\n")) {
-      const auto fields = split(line, " ");
-      if (fields.size() < 4) continue;
-      add_if_named(fmt::format("{} is mounted from {}", fields[1], fields[0]),
-                   fmt::format("{} {}", fields[0], fields[3]));
-    }
-    for (const auto& [name, target] : tables.devices) add_if_named(name + " is attached", target);
-    count_sockets(tables.sockets);
-    for (const auto& [own, peer] : tables.rdma_ids) count("RDMA", own, peer, "");
-    for (const auto& [key, number] : connections_) {
-      const auto& [kind, own, peer, port] = key;
-      const auto host = owner_of(peer, plan_);
-      uses_.push_back({fmt::format("it has {} with {}{}", count_of(number, kind + " connection"),
-                                   host ? plan_.hosts[*host].name : to_string(peer), port),
-                       {own, peer}});
-    }
-    return std::move(uses_);
-  }
-
- private:
-  bool is_on_mesh(Ipv4 address) const {
-    return std::ranges::any_of(networks_, [&](Cidr network) { return network.contains(address); });
-  }
-
-  void add_if_named(std::string what, std::string_view text) {
-    Use use{std::move(what)};
-    for (const auto word : split(text, " ,=:/@")) {
-      const auto address = parse_ipv4(word);
-      if (address && is_on_mesh(*address)) use.addresses.push_back(*address);
-    }
-    if (!use.addresses.empty()) uses_.push_back(std::move(use));
-  }
-
-  void count(const std::string& kind, Ipv4 own, Ipv4 peer, const std::string& port) {
-    if (is_on_mesh(own) || is_on_mesh(peer)) ++connections_[{kind, own, peer, port}];
-  }
-
-  void count_sockets(std::string_view table) {
-    enum Field { kOwn = 1, kOwnPort, kPeer, kPeerPort, kState };
-    constexpr std::string_view kEstablished = "01";
-    constexpr std::string_view kListening = "0A";
-    std::set<std::string_view> served;
-    std::vector<std::vector<std::string_view>> open;
-    for (const auto line : split(table, "\n")) {
-      auto fields = split(line, " :");
-      if (fields.size() <= kState) continue;
-      if (fields[kState] == kListening) served.insert(fields[kOwnPort]);
-      if (fields[kState] == kEstablished) open.push_back(std::move(fields));
-    }
-    for (const auto& fields : open) {
-      const auto own = socket_address(fields[kOwn]);
-      const auto peer = socket_address(fields[kPeer]);
-      const auto port = fields[served.contains(fields[kOwnPort]) ? kOwnPort : kPeerPort];
-      if (!own || !peer) continue;
-      count("TCP", *own, *peer,
-            fmt::format(" on port {}", parse_number<int>(port, 16).value_or(0)));
-    }
-  }
-
-  const std::set<Cidr>& networks_;
-  const Plan& plan_;
-  std::vector<Use> uses_;
-  std::map<std::tuple<std::string, Ipv4, Ipv4, std::string>, int> connections_;
+// A mount, a block device or a connection, whether or not it has to do with the mesh.
+struct Candidate {
+  std::string what;                 // For a connection, its kind.
+  std::vector<IpPrefix> addresses;  // For a connection, its own and its peer's.
+  std::optional<std::string> port;  // Only for a connection, as " on port 2049".
 };
+
+Candidate candidate_naming(std::string what, std::string_view text) {
+  Candidate candidate{std::move(what)};
+  // A colon may be part of an address, or may end one.
+  for (const char* separators : {" ,=:/@", " ,=/@[]"}) {
+    for (const auto word : split(text, separators)) {
+      const auto address = parse_ip_address(word);
+      if (address && std::ranges::count(candidate.addresses, *address) == 0) {
+        candidate.addresses.push_back(*address);
+      }
+    }
+  }
+  return candidate;
+}
+
+void add_sockets(std::string_view table, std::vector<Candidate>& candidates) {
+  enum Field { kOwn = 1, kOwnPort, kPeer, kPeerPort, kState };
+  constexpr std::string_view kEstablished = "01";
+  constexpr std::string_view kListening = "0A";
+  std::set<std::string_view> served;
+  std::vector<std::vector<std::string_view>> open;
+  for (const auto line : split(table, "\n")) {
+    auto fields = split(line, " :");
+    if (fields.size() <= kState) continue;
+    if (fields[kState] == kListening) served.insert(fields[kOwnPort]);
+    if (fields[kState] == kEstablished) open.push_back(std::move(fields));
+  }
+  for (const auto& fields : open) {
+    const auto own = socket_address(fields[kOwn]);
+    const auto peer = socket_address(fields[kPeer]);
+    const auto port = fields[served.contains(fields[kOwnPort]) ? kOwnPort : kPeerPort];
+    if (!own || !peer) continue;
+    candidates.push_back({"TCP",
+                          {*own, *peer},
+                          fmt::format(" on port {}", parse_number<int>(port, 16).value_or(0))});
+  }
+}
+
+std::vector<Candidate> candidates_in(const UseTables& tables) {
+  std::vector<Candidate> all;
+  // NFS, CIFS and CephFS all show their servers' addresses, in the source or the options.
+  for (const auto line : split(tables.mounts, "\n")) {
+    const auto fields = split(line, " ");
+    if (fields.size() < 4) continue;
+    all.push_back(candidate_naming(fmt::format("{} is mounted from {}", fields[1], fields[0]),
+                                   fmt::format("{} {}", fields[0], fields[3])));
+  }
+  for (const auto& [name, target] : tables.devices) {
+    all.push_back(candidate_naming(name + " is attached", target));
+  }
+  add_sockets(tables.sockets, all);
+  for (const auto& [own, peer] : tables.rdma_ids) {
+    all.push_back({"RDMA", {IpPrefix::from({own}), IpPrefix::from({peer})}, ""});
+  }
+  return all;
+}
+
+// Those that need an address which `counts` accepts. Connections that are alike become one.
+std::vector<Candidate> select(const UseTables& tables, const auto& counts, const auto& name_of) {
+  std::vector<Candidate> chosen;
+  std::map<std::tuple<std::string, std::vector<IpPrefix>, std::string>, int> connections;
+  for (Candidate& each : candidates_in(tables)) {
+    if (std::ranges::none_of(each.addresses, counts)) continue;
+    if (each.port) {
+      ++connections[{each.what, each.addresses, *each.port}];
+    } else {
+      std::erase_if(each.addresses, std::not_fn(counts));
+      chosen.push_back(std::move(each));
+    }
+  }
+  for (const auto& [key, number] : connections) {
+    const auto& [kind, ends, port] = key;
+    chosen.push_back({fmt::format("it has {} with {}{}", count_of(number, kind + " connection"),
+                                  name_of(ends.back()), port),
+                      ends});
+  }
+  return chosen;
+}
 
 // One that is trying to connect again has no socket, yet its writes would be lost.
 std::map<std::string, std::string> read_devices() {
@@ -152,7 +170,41 @@ std::vector<std::pair<Ipv4, Ipv4>> read_rdma_ids() {
 
 std::vector<Use> find_uses(const std::set<Cidr>& networks, const Plan& plan,
                            const UseTables& tables) {
-  return UseFinder{networks, plan}.find(tables);
+  const auto is_on_mesh = [&](const IpPrefix& address) {
+    return std::ranges::any_of(
+        networks, [&](Cidr network) { return IpPrefix::from(network).contains(address); });
+  };
+  const auto name_of = [&](const IpPrefix& peer) {
+    const auto host = peer.ipv4() ? owner_of(peer.ipv4()->address, plan) : std::nullopt;
+    return host ? plan.hosts[*host].name : address_text(peer);
+  };
+  std::vector<Use> uses;
+  for (const Candidate& each : select(tables, is_on_mesh, name_of)) {
+    Use& use = uses.emplace_back(Use{each.what});
+    for (const IpPrefix& address : each.addresses) {
+      if (const auto cidr = address.ipv4()) use.addresses.push_back(cidr->address);
+    }
+  }
+  return uses;
+}
+
+std::vector<Use> find_uses_of(const Segment& segment, const UseTables& tables) {
+  std::map<IpPrefix, std::string> holders;
+  for (const auto& [host, addresses] : segment.addresses) {
+    for (const IpPrefix& address : addresses) holders[address.alone()] = host;
+  }
+  const auto is_its = [&](const IpPrefix& address) { return holders.contains(address); };
+  const auto name_of = [&](const IpPrefix& peer) {
+    return is_its(peer) ? holders.at(peer) : address_text(peer);
+  };
+  std::vector<Use> uses;
+  for (const Candidate& each : select(tables, is_its, name_of)) {
+    uses.push_back(
+        {.what = each.what,
+         .segment = segment.name,
+         .segment_address = address_text(*std::ranges::find_if(each.addresses, is_its))});
+  }
+  return uses;
 }
 
 UseTables read_use_tables() {

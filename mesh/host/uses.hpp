@@ -22,6 +22,9 @@ struct UseTables {
 std::vector<Use> find_uses(const std::set<Cidr>& networks, const Plan& plan,
                            const UseTables& tables);
 
+// Of its hosts' addresses.
+std::vector<Use> find_uses_of(const Segment& segment, const UseTables& tables);
+
 UseTables read_use_tables();
 
 }  // namespace mesh

@@ -55,7 +55,7 @@ std::string how_to_change_mode(const Evidence& host, const Port& port, const Car
 
 std::string how_to_see_errors(const Port& port) {
   if (port.ethernet()) {
-    return fmt::format("`ethtool -S {}` tells more", shell_word(port.interface->name));
+    return fmt::format("`ip -s -s link show {}` tells more", shell_word(port.interface->name));
   }
   return fmt::format("clear the counters with `perfquery -R -C {} -P {}`", shell_word(port.device),
                      port.number);

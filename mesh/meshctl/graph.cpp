@@ -41,7 +41,7 @@ std::string_view style_of(LinkState state) {
 std::string node(const Host& host, const std::string& problem) {
   std::string text =
       fmt::format("  {} [label={}", label({host.name}),
-                  label({host.name, host.managed() ? to_string(*host.address) : "not managed"}));
+                  label({host.name, host.address ? to_string(*host.address) : "not managed"}));
   if (!host.managed()) text += ", style=dashed";
   if (!problem.empty()) text += ", color=red, tooltip=" + label({problem});
   return text + "];\n";

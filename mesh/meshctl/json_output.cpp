@@ -6,6 +6,7 @@
 #include "mesh/health/wording.hpp"
 #include "mesh/meshctl/status.hpp"
 #include "mesh/model/graph.hpp"
+#include "mesh/model/segments.hpp"
 
 namespace mesh {
 namespace {
@@ -24,6 +25,18 @@ Json endpoint_json(const Plan& plan, const Link& link, std::size_t side) {
           {"port", end.port},
           {"lid", link.subnet() ? Json(link.subnet()->lids[side].value()) : Json()},
           {"address", to_string(end.address)}};
+}
+
+Json segment_json(const Plan& plan, const Segment& segment) {
+  Json hosts = Json::object();
+  for (const Host& host : plan.hosts) {
+    if (!segment.spans(host)) continue;
+    Json& addresses = hosts[host.name] = Json::array();
+    for (const IpPrefix& address : addresses_on(segment, host))
+      addresses.push_back(to_string(address));
+  }
+  return {
+      {"name", segment.name}, {"bridge", or_null(segment.bridge.value_or(""))}, {"hosts", hosts}};
 }
 
 Json link_json(const Plan& plan, const Judgement& judgement, std::size_t index) {
@@ -93,6 +106,8 @@ std::string plan_json(const Plan& plan) {
          {"endpoints", {endpoint_json(plan, link, 0), endpoint_json(plan, link, 1)}}});
     if (const auto medium = stated_medium(link)) json["links"].back()["medium"] = *medium;
   }
+  for (const Segment& segment : plan.segments)
+    json["segments"].push_back(segment_json(plan, segment));
   const SinglePoints points = single_points_of_failure(plan);
   Json& listed = json["single_points_of_failure"];
   listed = {{"hosts", Json::array()}, {"links", Json::array()}};
@@ -114,9 +129,17 @@ std::string status_json(const Plan& plan, const Judgement& judgement) {
   for (std::size_t i = 0; i < plan.links.size(); ++i) {
     links.push_back(link_json(plan, judgement, i));
   }
+  Json segments = Json::array();
+  for (std::size_t i = 0; i < plan.segments.size(); ++i) {
+    const auto& [state, mtu] = judgement.segments[i];
+    segments.push_back({{"name", plan.segments[i].name},
+                        {"state", to_string(state)},
+                        {"mtu", mtu ? Json(*mtu) : Json()}});
+  }
   return line_of({{"healthy", judgement.healthy},
                   {"hosts", hosts},
                   {"links", links},
+                  {"segments", segments},
                   {"tested", judgement.tested},
                   {"findings", findings_of(plan, judgement)}});
 }
@@ -126,7 +149,8 @@ std::string result_json(const Result& result) {
                   {"changes", result.changes},
                   {"problems", result.problems},
                   {"warnings", result.warnings},
-                  {"unmanaged", result.unmanaged_settings}});
+                  {"unmanaged", result.unmanaged_settings},
+                  {"unmanaged_scripts", result.unmanaged_scripts}});
 }
 
 std::string findings_json(const Plan& plan, const Judgement& judgement) {

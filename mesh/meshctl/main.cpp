@@ -80,6 +80,9 @@ void watch(CLI::App& app, Arguments& to) {
 void wait_flags(CLI::App& app, Arguments& to) {
   app.add_option("HOST", to.hosts, "By default, all");
   app.add_flag("--neighbours", to.neighbours, "Those at the far end of this host's cables");
+  app.add_flag("--boot", to.boot,
+               "The managed neighbours, and any unmanaged host that this one mounts from")
+      ->excludes("HOST", "--neighbours");
 }
 
 void discover_flags(CLI::App& app, Arguments& to) {

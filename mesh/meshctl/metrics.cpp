@@ -29,6 +29,9 @@ constexpr Metric kInStep{"host_matches_plan",
 constexpr Metric kHealthy{"healthy",
                           "Whether this host, its links and its traffic to every other are sound."};
 constexpr Metric kHostDrained{"host_drained", "Whether this host is drained."};
+constexpr Metric kSegment{"segment_up", "Whether the segment joins this host to all its others."};
+constexpr Metric kUnmanaged{"unmanaged_reachable",
+                            "Whether this host reaches the address of that unmanaged host."};
 constexpr Metric kLink{"link_info", "The port and interface at this end of the link."};
 constexpr Metric kMedium{"link_medium", "1 for the kind of cable that the link is."};
 constexpr Metric kState{"link_state", "1 for the state that the link is in, seen from this end."};
@@ -106,6 +109,17 @@ void add_port(Exposition& out, const std::string& link, const Port& port, bool h
   if (mesh_sm) out.add(kFailovers, link, mesh_sm->failovers);
 }
 
+void add_unmanaged_hosts(Exposition& out, const HostFacts& facts) {
+  if (!facts.trials || facts.plan->mesh.routing == Routing::None) return;
+  for (const Host& host : facts.plan->mesh.hosts) {
+    if (host.managed() || !host.address) continue;
+    const auto reaches_it = [&](const Trial& trial) {
+      return trial.path == Trial::Path::Route && trial.host_id == host.id && trial.reach.full_size;
+    };
+    out.add(kUnmanaged, label("peer", host.name), std::ranges::any_of(*facts.trials, reaches_it));
+  }
+}
+
 }  // namespace
 
 std::string write_metrics(const HostFacts& facts, const std::map<PortId, ErrorCounters>& counters) {
@@ -126,6 +140,12 @@ std::string write_metrics(const HostFacts& facts, const std::map<PortId, ErrorCo
   out.add(kInStep, "", !fault || harm_of(*fault) != Harm::Setup);
   if (status.tested || !status.healthy) out.add(kHealthy, "", status.healthy);
   out.add(kHostDrained, "", status.drained.hosts.contains(facts.plan->self));
+  for (std::size_t i = 0; i < mesh.segments.size(); ++i) {
+    const LinkState state = status.segments[i].state;
+    if (state == LinkState::Unknown) continue;
+    out.add(kSegment, label("segment", mesh.segments[i].name), state == LinkState::Up);
+  }
+  add_unmanaged_hosts(out, facts);
   const std::vector<std::size_t> only_paths = single_points_of_failure(mesh).links;
 
   for (const Attachment& cable : attachments(*facts.plan)) {
@@ -140,7 +160,7 @@ std::string write_metrics(const HostFacts& facts, const std::map<PortId, ErrorCo
                    to_string(cable.link.medium));
     out.add(kDetour, link, found.is_detoured);
     out.add(kDrained, link, status.drained.link_ids.contains(id));
-    if (found.spare_paths && mesh.routing != Routing::None && carries_transit(mesh, cable.link) &&
+    if (found.spare_paths && mesh.routing != Routing::None && is_routed(mesh, cable.link) &&
         !std::ranges::binary_search(only_paths, index)) {
       out.add(kSpare, link, *found.spare_paths);
     }

@@ -1,6 +1,7 @@
 #include "mesh/meshctl/plan.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <vector>
 
@@ -10,6 +11,8 @@
 #include "mesh/meshctl/verbs.hpp"
 #include "mesh/model/graph.hpp"
 #include "mesh/model/names.hpp"
+#include "mesh/model/numbering.hpp"
+#include "mesh/model/segments.hpp"
 
 namespace mesh {
 namespace {
@@ -21,12 +24,30 @@ std::string summary(const Plan& plan) {
                      count_of(std::ssize(plan.links), "link"), to_string(plan.routing));
 }
 
+std::string how_to_route_to(const Plan& plan, std::size_t unmanaged) {
+  const Host& host = plan.hosts[unmanaged];
+  const auto neighbours = neighbour_addresses(plan, unmanaged);
+  std::vector<std::string> cut_off;
+  for (std::size_t i = 0; i < plan.hosts.size(); ++i) {
+    if (plan.hosts[i].managed() && !neighbours.contains(i)) cut_off.push_back(plan.hosts[i].name);
+  }
+  Ipv4 address = host_address(plan.host_network, host.id);
+  while (owner_of(address, plan)) address = Ipv4{bits(address) + 1};
+  return fmt::format(
+      "{} has no address, so {}. For every host to reach it by any of its cables, give it "
+      "`address: {}`.\n",
+      host.name,
+      cut_off.empty() ? "each neighbour reaches it by one cable only"
+                      : fmt::format("{} cannot reach it", fmt::join(cut_off, ", ")),
+      to_string(address));
+}
+
 std::string host_table(const Plan& plan) {
   Rows rows{{"HOST", "ID", "ADDRESS", "NAME", "SSH"}};
   for (std::size_t i = 0; i < plan.hosts.size(); ++i) {
     const Host& host = plan.hosts[i];
     rows.push_back({host.name, std::to_string(host.id),
-                    host.managed() ? to_string(*host.address) : "unmanaged", host_name(plan, i),
+                    host.address ? to_string(*host.address) : "unmanaged", host_name(plan, i),
                     host.managed() ? host.ssh.value_or(host.name) : "-"});
   }
   std::string text = align(rows);
@@ -34,6 +55,9 @@ std::string host_table(const Plan& plan) {
     for (const Cidr network : host.networks) {
       text += fmt::format("{} is routed to {}.\n", to_string(network), host.name);
     }
+  }
+  for (std::size_t i = 0; i < plan.hosts.size(); ++i) {
+    if (!plan.hosts[i].address) text += how_to_route_to(plan, i);
   }
   return text;
 }
@@ -71,10 +95,29 @@ std::string link_table(const Plan& plan) {
   return align(rows);
 }
 
+std::string segment_table(const Plan& plan) {
+  if (plan.segments.empty()) return {};
+  Rows rows{{"SEGMENT", "BRIDGE", "HOST", "NAME", "ADDRESSES"}};
+  for (const Segment& segment : plan.segments) {
+    bool is_first = true;
+    for (const Host& host : plan.hosts) {
+      if (!segment.spans(host)) continue;
+      std::vector<std::string> addresses;
+      for (const IpPrefix& each : addresses_on(segment, host)) addresses.push_back(to_string(each));
+      rows.push_back({is_first ? interface_of(segment) : "",
+                      is_first ? segment.bridge.value_or("-") : "", host.name,
+                      addresses.empty() ? "-" : segment_name(segment, host.name),
+                      addresses.empty() ? "-" : fmt::to_string(fmt::join(addresses, " "))});
+      is_first = false;
+    }
+  }
+  return align(rows) + '\n';
+}
+
 std::string loss_of(const Plan& plan, const Link& link) {
   const Host& a = plan.hosts[link.ends[0].host];
   const Host& b = plan.hosts[link.ends[1].host];
-  if (carries_transit(plan, link)) {
+  if (is_routed(plan, link)) {
     return fmt::format("the only path between {} and {}", a.name, b.name);
   }
   return fmt::format("{} is unmanaged, so its traffic takes no detour", (a.managed() ? b : a).name);
@@ -107,8 +150,8 @@ std::string single_points(const Plan& plan) {
 }  // namespace
 
 std::string describe(const Plan& plan) {
-  return fmt::format("{}\n{}\n{}\n{}", summary(plan), host_table(plan), link_table(plan),
-                     single_points(plan));
+  return fmt::format("{}\n{}\n{}\n{}{}", summary(plan), host_table(plan), link_table(plan),
+                     segment_table(plan), single_points(plan));
 }
 
 ExitStatus run_plan(const Arguments& arguments) {

@@ -57,9 +57,9 @@ std::string faults_text(const Plan& plan, const Judgement& judgement) {
   for (const Fault& fault : judgement.faults) {
     const bool is_noteworthy =
         fault.place.link ||
-        is_one_of(fault,
-                  {Cause::AskedOverMesh, Cause::ApplyDue, Cause::HostDrained, Cause::LedgerLost,
-                   Cause::RecordLost, Cause::FileDamaged, Cause::NetworkUnanswered});
+        is_one_of(fault, {Cause::AskedOverMesh, Cause::ApplyDue, Cause::HostDrained,
+                          Cause::LedgerLost, Cause::RecordLost, Cause::FileDamaged,
+                          Cause::NetworkUnanswered, Cause::NoBridge});
     if (harm_of(fault) == Harm::None && (!is_noteworthy || fault.cause == Cause::HalfRate)) {
       continue;
     }
@@ -117,6 +117,16 @@ std::string reason_text(const Plan& plan, const Judgement& judgement, const Link
   return status.state == LinkState::Unknown ? "neither end could be asked" : "";
 }
 
+std::vector<std::vector<std::string>> segment_rows(const Plan& plan, const Judgement& judgement) {
+  std::vector<std::vector<std::string>> rows{{"SEGMENT", "STATE", "MTU", "BRIDGE"}};
+  for (std::size_t i = 0; i < plan.segments.size(); ++i) {
+    const auto& [state, mtu] = judgement.segments[i];
+    rows.push_back({plan.segments[i].name, to_string(state), mtu ? std::to_string(*mtu) : "-",
+                    plan.segments[i].bridge.value_or("-")});
+  }
+  return rows;
+}
+
 std::string status_table(const Plan& plan, const Judgement& judgement, bool own_only, bool colour) {
   std::vector<std::vector<std::string>> rows{
       {"LINK", "ENDS", "STATE", "RATE", "MTU", "MASTER", "TRAFFIC", "LOSS", "FLAPS", "SINCE"}};
@@ -133,6 +143,7 @@ std::string status_table(const Plan& plan, const Judgement& judgement, bool own_
   for (std::size_t row = 0; const auto line : split(table, "\n")) {
     text += line_in(colours[row++], line);
   }
+  if (!plan.segments.empty()) text += '\n' + align(segment_rows(plan, judgement));
   const std::string reasons = faults_text(plan, judgement) + rdma_text(plan, judgement);
   return reasons.empty() ? text : text + '\n' + reasons;
 }

@@ -20,4 +20,7 @@ std::string traffic_text(const Plan& plan, const Link& link, const LinkStatus& s
 // Empty for a link that is up, with nothing to note.
 std::string reason_text(const Plan& plan, const Judgement& judgement, const LinkStatus& status);
 
+// The headings come first.
+std::vector<std::vector<std::string>> segment_rows(const Plan& plan, const Judgement& judgement);
+
 }  // namespace mesh

@@ -24,6 +24,7 @@ struct Arguments {
   bool in_place = false;
   bool ethernet = false;
   bool neighbours = false;
+  bool boot = false;
   std::optional<std::string> via;
 };
 

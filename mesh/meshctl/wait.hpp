@@ -14,7 +14,11 @@ namespace mesh {
 std::vector<int> hosts_to_await(const HostPlan& plan, const std::vector<std::string>& names,
                                 bool neighbours);
 
-// Whether meshd trusts a cable to each neighbour.
-bool neighbours_are_steady(const HostPlan& plan, const std::optional<MeshdReport>& report);
+// The managed neighbours, and the unmanaged hosts that those settings name, as fstab does a server.
+std::vector<int> hosts_needed_at_boot(const HostPlan& plan, std::string_view storage_settings);
+
+// Whether meshd trusts a cable to that host, which is then as good as an answer.
+bool is_steady_neighbour(const HostPlan& plan, const std::optional<MeshdReport>& report,
+                         int host_id);
 
 }  // namespace mesh

@@ -69,7 +69,7 @@ void Daemon::load_plan() {
     const Network network = observe();
     announce_plan(*stored, drains, network);
     drains_ = drains;
-    hosts_block_ = hosts_block(names_on(plan.mesh, plan.self));
+    hosts_block_ = hosts_block(plan);
     plan_ = std::move(plan);
     plan_digest_ = digest(stored->text);
     plan_failure_.clear();
@@ -173,8 +173,9 @@ void Daemon::reconcile() {
       last_seen_ = reconciler_->reconcile([&] { return observe(); }, desire, repairs);
       router_.see(*last_seen_);
       reconcile_bird(repairs);
-      reconciler_->reconcile_packet_rules(desired_packet_rules(*plan_, read_tracking(system_.disk)),
-                                          repairs);
+      std::vector<PacketRule> rules = desired_packet_rules(*plan_, read_tracking(system_.disk));
+      std::ranges::move(segment_guards(*plan_, *last_seen_), std::back_inserter(rules));
+      reconcile_segments(reconciler_->reconcile_packet_rules(rules, repairs), repairs);
       reconciler_->reconcile_hosts_file(hosts_block_, repairs);
     }
   } catch (const std::runtime_error& failure) {
@@ -184,6 +185,23 @@ void Daemon::reconcile() {
   if (repairs.routes_changed > 0) log_info("changed {} routes", repairs.routes_changed);
   shorten(repairs.problems);
   problems_ = std::move(repairs.problems);
+}
+
+void Daemon::reconcile_segments(bool is_guarded, Repairs& repairs) {
+  DesiredSegments desired = desired_segments(*plan_);
+  std::set<std::string> present;
+  for (const Interface& interface : last_seen_->interfaces) {
+    if (interface.group == kDummyGroup && !interface.dummy) present.insert(interface.name);
+  }
+  if (desired.empty() && present.empty()) return;
+  const auto is_new = [&](const auto& segment) { return !present.contains(segment.first); };
+  if (!is_guarded && std::erase_if(desired, is_new) > 0) {
+    repairs.problems.emplace_back(
+        "cannot add a segment without nftables, which keeps others off it");
+  }
+  for (const auto& [name, device] : reconciler_->reconcile_segments(desired, repairs).devices) {
+    system_.kernel.send_beacon(device);
+  }
 }
 
 void Daemon::reconcile_bird(Repairs& repairs) {

@@ -44,6 +44,7 @@ class Daemon {
   void keep_house();
   void check();
   void reconcile();
+  void reconcile_segments(bool is_guarded, Repairs& repairs);
   void reconcile_bird(Repairs& repairs);
   bool awaits_udev(const Interface& interface) const;
   Network observe();

@@ -33,7 +33,7 @@ std::string troubles_in(const HostState& state) {
     add(end.liveness > Liveness::Settling, "has failed", &end);
     add(end.loss_percent > 0 || end.loses_large, "is sick", &end);
     add(end.is_held || end.is_drained, "is held or drained", &end);
-    add(!end.has_adjacency, "leads to no meshd that answers", &end);
+    add(!end.has_adjacency && !end.is_stub, "leads to no meshd that answers", &end);
     add(!end.neighbour_forwards, "leads to a host that does not forward", &end);
   }
   return text.empty() ? " all is well" : text;
@@ -49,19 +49,20 @@ void Router::follow(const HostPlan& plan, const Drained& drained, const Network&
   std::list<Port> old = std::exchange(ports_, {});
   neighbours_.clear();
   for (const Attachment& planned : attachments(plan)) {
-    const std::optional<Ipv4> neighbour = plan.mesh.hosts[planned.far.host].address;
+    const Host& far = plan.mesh.hosts[planned.far.host];
     const auto kept = std::ranges::find_if(
-        old, [&](Port& port) { return port.cable.adopts(planned, neighbour.has_value()); });
+        old, [&](Port& port) { return port.cable.adopts(planned, far.managed()); });
     if (kept != old.end()) {
       ports_.splice(ports_.end(), old, kept);
     } else {
       ports_.push_back(
-          {planned.port, {system_, planned, neighbour.has_value(), is_in_use(planned, network)}});
+          {planned.port, {system_, planned, far.managed(), is_in_use(planned, network)}});
     }
-    ports_.back().neighbour = neighbour;
+    ports_.back().neighbour = far.address;
+    ports_.back().is_managed = far.managed();
     ports_.back().is_drained = drained.link_ids.contains(planned.link.id);
-    if (neighbour && std::ranges::count(neighbours_, *neighbour) == 0) {
-      neighbours_.push_back(*neighbour);
+    if (far.address && std::ranges::count(neighbours_, *far.address) == 0) {
+      neighbours_.push_back(*far.address);
     }
   }
   self_ = *plan.mesh.hosts[plan.self].address;
@@ -69,7 +70,7 @@ void Router::follow(const HostPlan& plan, const Drained& drained, const Network&
   is_drained_ = drained.hosts.contains(plan.self);
   destinations_.clear();
   for (const Host& host : plan.mesh.hosts) {
-    if (host.managed() && host.address != self_) destinations_.insert(*host.address);
+    if (host.address && host.address != self_) destinations_.insert(*host.address);
   }
   std::erase_if(choices_.next_hops,
                 [&](const auto& entry) { return !destinations_.contains(entry.first); });
@@ -125,7 +126,7 @@ bool Router::is_in_doubt() const {
 }
 
 bool Router::has_meshd(const Port& port) const {
-  if (!port.neighbour) return false;
+  if (!port.is_managed) return false;
   const auto said = state_.find(*port.neighbour);
   return said == state_.end() || !said->second.is_leaving;
 }
@@ -140,7 +141,7 @@ void Router::receive(Port& port, bool with_urgent) {
     for (HostState& state : hello.states) learn(std::move(state), &port);
   }
   for (const Ipv4 sender : arrivals.tests_from) {
-    if (port.neighbour) transit_check_.hear(*port.neighbour, sender);
+    if (port.is_managed) transit_check_.hear(*port.neighbour, sender);
   }
 }
 
@@ -157,7 +158,7 @@ void Router::learn(HostState state, const Port* source) {
   if (known != state_.end()) view_ -= digest_of(known->second);
   view_ += digest_of(state);
   for (Port& port : ports_) {
-    if (&port != source && port.neighbour) port.adjacency.queue(state.host);
+    if (&port != source && port.is_managed) port.adjacency.queue(state.host);
   }
   log_debug("holding state {} of {}:{}", state.version, to_string(state.host), troubles_in(state));
   state_[state.host] = std::move(state);
@@ -172,6 +173,7 @@ void Router::publish_own_state() {
     if (!port.neighbour) continue;
     EndState& end = own.ends.emplace_back(port.cable.state());
     end.neighbour = *port.neighbour;
+    end.is_stub = !port.is_managed;
     end.is_held = port.is_held;
     end.is_drained = port.is_drained;
     end.has_adjacency = port.has_adjacency();
@@ -299,7 +301,7 @@ void Router::send_hellos() {
       hello.hears_you &= !is_listening_;  // Or what an earlier meshd said would count again.
       return hello;
     };
-    const auto has_news = [&] { return port.neighbour && port.adjacency.has_news(progress_); };
+    const auto has_news = [&] { return port.is_managed && port.adjacency.has_news(progress_); };
     if (std::exchange(port.is_due, false)) {
       const bool is_urgent = needs_word(port) || has_news();
       port.cable.probe(next_hello(), is_urgent);

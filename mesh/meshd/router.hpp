@@ -53,13 +53,14 @@ class Router {
   struct Port {
     PortId id;
     Cable cable;
-    std::optional<Ipv4> neighbour;  // None if it is unmanaged.
+    std::optional<Ipv4> neighbour;  // Its host address.
+    bool is_managed = true;
     Adjacency adjacency;
     bool is_drained = false;
     bool is_held = false;
     bool is_due = false;  // For a probe.
 
-    bool has_adjacency() const { return neighbour && cable.is_alive() && adjacency.is_up(); }
+    bool has_adjacency() const { return is_managed && cable.is_alive() && adjacency.is_up(); }
   };
 
   void receive(Port& port, bool with_urgent);

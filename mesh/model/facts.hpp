@@ -116,6 +116,18 @@ struct Port {
 struct Use {
   std::string what;             // As "/mnt is mounted from b-ib:/srv".
   std::vector<Ipv4> addresses;  // That it needs.
+  std::string segment;          // Instead, the name of one that it needs,
+  std::string segment_address;  // and of an address there, unless it is a guest's use.
+};
+
+struct SegmentFacts {
+  std::string name;
+  bool lacks_bridge = false;
+  std::string uplink;  // Of its bridge, which it therefore has not joined.
+  int mtu = 0;
+  int widest_guest_mtu = 0;
+  std::vector<Ipv4> unheard;  // Hosts whose beacons do not come.
+  std::string diverted;       // Another host's address, which a route leads off the segment.
 };
 
 // A name of the mesh that the host looks up wrongly.
@@ -144,6 +156,7 @@ struct HostFacts {
   std::vector<std::string> damaged_files;  // Of a host that has a plan all the same.
   Drains drains;
   std::vector<std::string> unforwarded;  // Interfaces in its own networks that do not forward.
+  std::vector<SegmentFacts> segments;
 };
 
 }  // namespace mesh

@@ -121,6 +121,23 @@ class Search {
   int entered_ = 0;
 };
 
+void add_points_of_unmanaged(const Plan& plan, std::size_t host, const std::vector<Step>& cables,
+                             SinglePoints& points) {
+  std::map<std::size_t, std::size_t> lowest;  // By neighbour.
+  for (const auto& [neighbour, link] : cables) {
+    std::size_t& known = lowest.try_emplace(neighbour, *link).first->second;
+    if (plan.links[*link].id < plan.links[known].id) known = *link;
+  }
+  const bool has_address = plan.hosts[host].address.has_value();
+  for (const auto& [neighbour, link] : lowest) {
+    if (!has_address || cables.size() == 1) points.links.push_back(link);
+    if (has_address && lowest.size() == 1 && plan.hosts.size() > 2 &&
+        std::ranges::count(points.hosts, neighbour) == 0) {
+      points.hosts.push_back(neighbour);
+    }
+  }
+}
+
 }  // namespace
 
 bool is_full_mesh(const Plan& plan) {
@@ -164,14 +181,10 @@ std::vector<std::size_t> parts_of(const Plan& plan, const IndexTest& works) {
 
 SinglePoints single_points_of_failure(const Plan& plan) {
   SinglePoints points = Search(plan).cuts;
-  std::map<std::pair<std::size_t, std::size_t>, std::size_t> lowest_to_unmanaged;
-  for (std::size_t index = 0; index < plan.links.size(); ++index) {
-    const Link& link = plan.links[index];
-    if (carries_transit(plan, link)) continue;
-    std::size_t& lowest = lowest_to_unmanaged.try_emplace(hosts_of(link), index).first->second;
-    if (link.id < plan.links[lowest].id) lowest = index;
+  const auto steps = steps_from_each(plan, [](std::size_t) { return true; });
+  for (std::size_t host = 0; host < plan.hosts.size(); ++host) {
+    if (!plan.hosts[host].managed()) add_points_of_unmanaged(plan, host, steps[host], points);
   }
-  for (const auto& [hosts, link] : lowest_to_unmanaged) points.links.push_back(link);
   std::ranges::sort(points.hosts);
   std::ranges::sort(points.links);
   return points;

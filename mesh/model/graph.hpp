@@ -46,7 +46,7 @@ struct SinglePoints {
 };
 
 // Each host and cable whose loss alone parts two other hosts that reached each other by name. A
-// neighbour's name for an unmanaged host is tied to their lowest cable, which is thus always one.
+// neighbour's name for a host with no address is tied to their lowest cable, which is thus one.
 SinglePoints single_points_of_failure(const Plan& plan);
 
 }  // namespace mesh

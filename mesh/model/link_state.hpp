@@ -18,7 +18,7 @@ enum class Liveness : std::uint8_t {
   Down,
 };
 
-// A cable between two managed hosts, as the host at one end sees it.
+// A cable between two hosts that have addresses, as the host at one end sees it.
 struct EndState {
   Ipv4 near{};
   Ipv4 far{};
@@ -32,6 +32,7 @@ struct EndState {
   bool is_drained = false;
   bool has_adjacency = true;       // The two ends' meshds hear each other on it.
   bool neighbour_forwards = true;  // Others' TCP comes through the far host.
+  bool is_stub = false;            // The far host is unmanaged, so paths only end there.
 
   auto operator<=>(const EndState&) const = default;
 };

@@ -24,6 +24,10 @@ std::string rdma_name(const Plan& plan, std::size_t host) {
   return plan.hosts[host].name + "-rdma";
 }
 
+std::string segment_name(const Segment& segment, const std::string& host) {
+  return host + '-' + segment.name;
+}
+
 std::vector<MeshName> names_on(const Plan& plan, std::size_t host) {
   const auto neighbours = neighbour_addresses(plan, host);
   std::vector<MeshName> names;

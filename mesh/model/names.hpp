@@ -21,6 +21,7 @@ struct MeshName {
 std::string host_name(const Plan& plan, std::size_t host);                    // node1-ib
 std::string link_name(const Plan& plan, const Link& link, std::size_t host);  // node1-ib1
 std::string rdma_name(const Plan& plan, std::size_t host);                    // node1-rdma
+std::string segment_name(const Segment& segment, const std::string& host);    // node1-ceph
 
 // By neighbour: its address on their cable with the lowest id.
 std::map<std::size_t, Ipv4> neighbour_addresses(const Plan& plan, std::size_t host);

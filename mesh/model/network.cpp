@@ -33,7 +33,8 @@ bool is_ours(const Interface& interface) {
 }
 
 bool is_ours(const Route& route) {
-  return is_meshds(route) || (route.protocol == RTPROT_BIRD && route.table == kBirdTable);
+  return is_meshds(route) || route.protocol == kSegmentProtocol ||
+         (route.protocol == RTPROT_BIRD && route.table == kBirdTable);
 }
 
 // By the ranges that ibmesh claims, so that an upgrade removes what an earlier release left.

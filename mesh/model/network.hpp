@@ -17,8 +17,9 @@ namespace mesh {
 
 // The marks on what ibmesh makes. docs/routes.md explains each.
 inline constexpr const char* kDummyName = "mesh0";
-inline constexpr std::uint32_t kDummyGroup = 7700;
+inline constexpr std::uint32_t kDummyGroup = 7700;  // And the segments'.
 inline constexpr std::uint8_t kRouteProtocol = 77;
+inline constexpr std::uint8_t kSegmentProtocol = 78;
 inline constexpr std::uint32_t kBirdTable = 7700;  // And the priority of its rule.
 inline constexpr std::uint32_t kHintTable = 7702;  // No rule uses this one.
 inline constexpr std::uint32_t kCableTable = 7703;

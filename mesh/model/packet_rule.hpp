@@ -15,6 +15,8 @@ enum class Chain {
   Tracked,      // On the way in, just after connection tracking.
   Translating,  // On the way out, just ahead of the host's own source NAT.
   Leaving,      // Just after that.
+  Arriving,     // For this host.
+  Passing,      // For another.
 };
 
 struct PacketRule {

@@ -24,6 +24,10 @@ bool carries_transit(const Plan& plan, const Link& link) {
   return plan.hosts[link.ends[0].host].managed() && plan.hosts[link.ends[1].host].managed();
 }
 
+bool is_routed(const Plan& plan, const Link& link) {
+  return plan.hosts[link.ends[0].host].address && plan.hosts[link.ends[1].host].address;
+}
+
 std::size_t count_managed(const Plan& plan) {
   return static_cast<std::size_t>(std::ranges::count_if(plan.hosts, &Host::managed));
 }

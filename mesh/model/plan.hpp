@@ -4,12 +4,14 @@
 #include <algorithm>
 #include <array>
 #include <cstddef>
+#include <map>
 #include <optional>
+#include <set>
 #include <string>
 #include <string_view>
 #include <vector>
 
-#include "mesh/base/ipv4.hpp"
+#include "mesh/base/ip_prefix.hpp"
 #include "mesh/model/medium.hpp"
 #include "sm/wire/lifetime.hpp"
 
@@ -20,11 +22,12 @@ enum class Routing { Static, Bird, None };
 struct Host {
   std::string name;  // A DNS label, in lower case.
   int id = 0;
-  std::optional<Ipv4> address;     // None if the host is unmanaged.
+  std::optional<Ipv4> address;     // Only an unmanaged host may lack one.
   std::optional<std::string> ssh;  // None: the name.
   std::vector<Cidr> networks;      // Behind it: those of its guests or containers.
+  bool is_managed = true;
 
-  bool managed() const { return address.has_value(); }
+  bool managed() const { return is_managed; }
   bool operator==(const Host&) const = default;
 };
 
@@ -57,6 +60,19 @@ struct Link {
   bool operator==(const Link&) const = default;
 };
 
+// An Ethernet segment across the hosts. It knows them by name.
+struct Segment {
+  std::string name;
+  std::optional<std::string> bridge;
+  std::set<std::string> hosts;  // Empty: all that are managed.
+  std::map<std::string, std::vector<IpPrefix>> addresses;
+
+  bool spans(const Host& host) const {
+    return host.managed() && (hosts.empty() || hosts.contains(host.name));
+  }
+  bool operator==(const Segment&) const = default;
+};
+
 // Hosts and links are in the file's order. A link's ends are on different hosts.
 struct Plan {
   std::vector<Host> hosts;
@@ -67,12 +83,16 @@ struct Plan {
   Routing routing = Routing::Static;
   bool balances = false;  // Flows spread over equal parallel cables, rather than keep to one.
   int packet_lifetime = sm::kDefaultPacketLifetime;  // On every cable that has our own SM.
+  std::vector<Segment> segments;
 
   bool operator==(const Plan&) const = default;
 };
 
-// Whether both ends are managed. Only such a cable carries routed traffic.
+// Whether both ends are managed. Only such a cable can be a part of any path.
 bool carries_transit(const Plan& plan, const Link& link);
+
+// Whether both ends have a host address, so that the cable can at least end a path.
+bool is_routed(const Plan& plan, const Link& link);
 
 std::size_t count_managed(const Plan& plan);
 

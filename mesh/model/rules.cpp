@@ -170,7 +170,7 @@ void check_addresses(const Plan& plan, Flaws& flaws) {
   };
   for (std::size_t i = 0; i < plan.hosts.size(); ++i) {
     const Host& host = plan.hosts[i];
-    if (!host.managed()) continue;
+    if (!host.address) continue;
     add(Cidr{*host.address},
         {at_host(i, "address"), host.id,
          fmt::format("{}'s address {}", host.name, to_string(*host.address))},
@@ -264,6 +264,14 @@ std::vector<Flaw> shape_flaws(const Plan& plan) {
   if (has_networks(plan) && plan.routing == Routing::None) {
     flaws.push_back({at_setting("routing"), "with routing: none nothing routes the hosts' networks",
                      "take routing out, or take networks out and route them yourself"});
+  }
+  for (std::size_t i = 0; plan.routing == Routing::Bird && i < plan.hosts.size(); ++i) {
+    if (plan.hosts[i].managed() || !plan.hosts[i].address || is_small(plan)) continue;
+    flaws.push_back(
+        {at_host(i, "address"),
+         fmt::format("with over {} managed hosts, BIRD does not route to an unmanaged one",
+                     kMostHostsOfAnyShape),
+         "take its address out"});
   }
   if (flaws.empty() && plan.routing == Routing::Static && automatic_routing(plan) != plan.routing) {
     flaws.push_back(

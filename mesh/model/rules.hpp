@@ -13,11 +13,11 @@ namespace mesh {
 
 // A spot in a plan, in the topology file's terms.
 struct Spot {
-  enum class Kind { Mesh, Host, Link };
+  enum class Kind { Mesh, Host, Link, Segment };
 
   Kind kind = Kind::Mesh;
-  std::size_t index = 0;  // Into hosts or links.
-  std::string_view key;   // Empty: the whole.
+  std::size_t index = 0;  // Into hosts, links or segments.
+  std::string_view key;   // Empty: the whole. In a segment it may be the name of a host.
 };
 
 struct Flaw {
@@ -31,5 +31,11 @@ struct Flaw {
 // A plan that lacks some of its links has no more clashes for it, but its shape means nothing.
 std::vector<Flaw> clashes(const Plan& plan);      // Of ids, ends, addresses, names and MTUs.
 std::vector<Flaw> shape_flaws(const Plan& plan);  // Hosts cut off, or routing that cannot work.
+
+// segment_rules.cpp. It needs a plan that has all its hosts.
+std::vector<Flaw> segment_flaws(const Plan& plan);
+
+// Why a segment cannot run over a cable of that MTU, and the fix. Nothing if all can.
+std::optional<Flaw> segment_mtu_flaw(const Plan& plan, std::size_t link, int mtu);
 
 }  // namespace mesh

@@ -1,6 +1,7 @@
 #include "mesh/model/values.hpp"
 
 #include <arpa/inet.h>
+#include <linux/if.h>
 
 #include <algorithm>
 #include <array>
@@ -56,6 +57,22 @@ bool is_ssh_target(std::string_view text) {
     host.erase(colon);
   }
   return is_word(host, "._-");
+}
+
+bool is_segment_name(std::string_view text) {
+  return text.size() <= kMaxSegmentName && is_dns_label(text);
+}
+
+bool is_interface_name(std::string_view text) {
+  return text.size() < IFNAMSIZ && is_word(lower_case(text), "._-") && !text.starts_with('.');
+}
+
+std::optional<IpPrefix> parse_segment_address(std::string_view text) {
+  const auto prefix = parse_ip_prefix(text);
+  if (!prefix || prefix->length < 8) return std::nullopt;
+  const std::uint8_t first = prefix->octets[0];
+  const bool is_usable = prefix->is_ipv6 ? first != 0 && first < 0xfe : is_unicast(*prefix->ipv4());
+  return is_usable ? prefix : std::nullopt;
 }
 
 bool is_unicast(Cidr network) {

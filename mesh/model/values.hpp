@@ -12,6 +12,9 @@ namespace mesh {
 inline constexpr std::size_t kMaxHosts = 4096;
 inline constexpr std::size_t kMaxLinks = 16384;
 inline constexpr std::size_t kMaxNetworks = 16;  // Behind one host.
+inline constexpr std::size_t kMaxSegments = 32;
+inline constexpr std::size_t kMaxSegmentAddresses = 16;  // Of one host, on one segment.
+inline constexpr std::size_t kMaxSegmentName = 10;       // An interface's has 15, with the prefix.
 inline constexpr std::size_t kMaxLabel = 63;
 inline constexpr int kMaxHostId = 65535;
 inline constexpr int kMaxLinkId = 24575;  // The last whose two LIDs are unicast.
@@ -34,6 +37,12 @@ bool is_suffix(std::string_view text);
 // [user@]host or ssh://[user@]host[:port], which neither ssh nor a shell can take for anything
 // else.
 bool is_ssh_target(std::string_view text);
+
+bool is_segment_name(std::string_view text);
+bool is_interface_name(std::string_view text);
+
+// Unicast and not link-local, with a prefix of /8 or longer.
+std::optional<IpPrefix> parse_segment_address(std::string_view text);
 
 // Not in 0.0.0.0/8, loopback, multicast or above.
 bool is_unicast(Cidr network);

@@ -76,7 +76,7 @@ DesiredNetwork desired_network(const HostPlan& plan, const Network& network,
     // Its driver offers to segment TCP and never does, and the far host cannot forward the whole.
     if (cable.port.is_thunderbolt()) setup.sysctls[kTso] = 0;
     const Interface* interface = network.interface(cable.port);
-    if (!routed || interface == nullptr || !carries_transit(plan.mesh, cable.link)) continue;
+    if (!routed || interface == nullptr || !is_routed(plan.mesh, cable.link)) continue;
     setup.sysctls.insert(kRoutedSysctls.begin(), kRoutedSysctls.end());
     const auto confines = [&](const RoutingRule& rule) {
       return rule.priority == kTransitPriority && rule.incoming == interface->name && is_ours(rule);

@@ -4,6 +4,8 @@
 
 #include <optional>
 
+#include "mesh/model/segments.hpp"
+
 namespace mesh {
 namespace {
 
@@ -25,10 +27,17 @@ bool is_marker(std::string_view line, std::string_view marker) {
 
 }  // namespace
 
-std::string hosts_block(const std::vector<MeshName>& names) {
+std::string hosts_block(const HostPlan& plan) {
   std::string block = fmt::format("{}\n", kBegin);
-  for (const MeshName& name : names) {
+  for (const MeshName& name : names_on(plan.mesh, plan.self)) {
     block += fmt::format("{}\t{}\n", to_string(name.address), name.name);
+  }
+  for (const Segment* segment : own_segments(plan)) {
+    for (const auto& [host, addresses] : segment->addresses) {
+      for (const IpPrefix& address : addresses) {
+        block += fmt::format("{}\t{}\n", address_text(address), segment_name(*segment, host));
+      }
+    }
   }
   return block + fmt::format("{}\n", kEnd);
 }

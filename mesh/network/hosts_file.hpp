@@ -3,14 +3,14 @@
 
 #include <string>
 #include <string_view>
-#include <vector>
 
+#include "mesh/model/host_plan.hpp"
 #include "mesh/model/names.hpp"
 
 namespace mesh {
 
 // With its markers.
-std::string hosts_block(const std::vector<MeshName>& names);
+std::string hosts_block(const HostPlan& plan);
 
 // The file with this block in place of any that it has. Every other byte is kept, so an empty
 // block gives back the file as it was before the first one.

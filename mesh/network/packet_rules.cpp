@@ -36,7 +36,7 @@ PacketRule untrack_returning(const std::string& mesh, const std::vector<Ipv4>& o
 std::vector<PacketRule> masquerade_as_host(const HostPlan& plan, const std::vector<Ipv4>& own) {
   std::vector<Cidr> others;
   for (const Host& host : plan.mesh.hosts) {
-    if (!host.managed() || &host == &plan.mesh.hosts[plan.self]) continue;
+    if (!host.address || &host == &plan.mesh.hosts[plan.self]) continue;
     std::ranges::copy(prefixes_of(host), std::back_inserter(others));
   }
   if (others.empty()) return {};

@@ -114,12 +114,26 @@ bool Reconciler::make_changes(const std::vector<NetworkChange>& changes, const N
   return progress;
 }
 
-void Reconciler::reconcile_packet_rules(const std::vector<PacketRule>& rules, Repairs& repairs) {
+bool Reconciler::reconcile_packet_rules(const std::vector<PacketRule>& rules, Repairs& repairs) {
   std::multiset<std::string> wanted;
   for (const PacketRule& rule : rules) wanted.insert(rule.label());
-  if (system_.kernel.observe_packet_rules().value_or(wanted) == wanted) return;
+  const auto found = system_.kernel.observe_packet_rules();
+  if (!found || found == wanted) return found.has_value();
   const auto replace = [&] { system_.kernel.replace_packet_rules(rules); };
-  repair(fmt::format("update the nftables table {}", kPacketTable), true, replace, repairs);
+  return repair(fmt::format("update the nftables table {}", kPacketTable), true, replace, repairs);
+}
+
+SegmentState Reconciler::reconcile_segments(const DesiredSegments& desired, Repairs& repairs) {
+  std::set<std::string> tried;
+  while (true) {
+    SegmentState state = system_.kernel.observe_segments();
+    bool progress = false;
+    for (const auto& [what, change] : segment_steps(desired, state)) {
+      const auto make = [&, &step = change] { system_.kernel.change_segment(step); };
+      if (tried.insert(what).second) progress |= repair(what, true, make, repairs);
+    }
+    if (!progress) return state;
+  }
 }
 
 void Reconciler::reconcile_hosts_file(std::string_view block, Repairs& repairs) {
@@ -182,6 +196,7 @@ void Reconciler::record(Ledger ledger) {
 void tear_down(const System& system) {
   Reconciler reconciler{system};
   Repairs repairs;
+  reconciler.reconcile_segments({}, repairs);
   reconciler.reconcile([&] { return system.kernel.observe(WhichRoutes::All); },
                        [](const Network&) { return DesiredNetwork{}; }, repairs);
   reconciler.reconcile_packet_rules({}, repairs);

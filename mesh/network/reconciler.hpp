@@ -11,6 +11,7 @@
 
 #include "mesh/network/backoff.hpp"
 #include "mesh/network/changes.hpp"
+#include "mesh/network/segments.hpp"
 #include "mesh/os/system.hpp"
 
 namespace mesh {
@@ -39,7 +40,11 @@ class Reconciler {
   // up to date. It leaves whatever fails to the next `reconcile`.
   void reroute(const std::vector<Route>& desired, Network& seen);
 
-  void reconcile_packet_rules(const std::vector<PacketRule>& rules, Repairs& repairs);
+  // Returns whether they are in force.
+  bool reconcile_packet_rules(const std::vector<PacketRule>& rules, Repairs& repairs);
+
+  // Returns them as it leaves them.
+  SegmentState reconcile_segments(const DesiredSegments& desired, Repairs& repairs);
 
   // An empty block removes the one that is there.
   void reconcile_hosts_file(std::string_view block, Repairs& repairs);

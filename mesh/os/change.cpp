@@ -40,7 +40,8 @@ NetlinkRequest address_request(std::uint16_t type, int flags, const InterfaceAdd
   if (details.broadcast) request.put(IFA_BROADCAST, *details.broadcast);
   if (details.seconds_left) {
     const std::uint32_t seconds = std::max(*details.seconds_left, 1U);  // The kernel refuses 0.
-    request.put(IFA_CACHEINFO, ifa_cacheinfo{.ifa_prefered = seconds, .ifa_valid = seconds});
+    const ifa_cacheinfo lifetimes{.ifa_prefered = seconds, .ifa_valid = seconds};
+    request.put_bytes(IFA_CACHEINFO, std::as_bytes(std::span{&lifetimes, 1}));
   }
   return request;
 }

@@ -1,6 +1,7 @@
 #include "mesh/os/files.hpp"
 
 #include <fcntl.h>
+#include <glob.h>
 #include <linux/limits.h>
 #include <sys/stat.h>
 #include <sys/xattr.h>
@@ -9,6 +10,7 @@
 #include <algorithm>
 #include <array>
 #include <cstdlib>
+#include <span>
 
 #include "mesh/base/error.hpp"
 #include "mesh/base/text.hpp"
@@ -147,6 +149,15 @@ unsigned read_hex(const std::filesystem::path& file) {
 
 int read_count(const std::filesystem::path& file) {
   return parse_number<int>(read_attribute(file)).value_or(0);
+}
+
+std::vector<std::string> matching_paths(const std::string& pattern) {
+  glob_t found{};
+  ::glob(pattern.c_str(), 0, nullptr, &found);
+  const std::span paths{found.gl_pathv, found.gl_pathc};
+  std::vector<std::string> matches{paths.begin(), paths.end()};
+  ::globfree(&found);
+  return matches;
 }
 
 }  // namespace mesh

@@ -53,4 +53,7 @@ std::vector<std::filesystem::path> list_folder(const std::filesystem::path& fold
 // Throws if the descriptor does not take it all.
 void write_all(int fd, std::string_view text, const std::string& destination);
 
+// As a shell would expand it.
+std::vector<std::string> matching_paths(const std::string& pattern);
+
 }  // namespace mesh

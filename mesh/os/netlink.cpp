@@ -137,8 +137,8 @@ NetlinkRequest& NetlinkRequest::put(std::uint16_t type, const std::vector<NextHo
   return *this;
 }
 
-NetlinkRequest& NetlinkRequest::put(std::uint16_t type, const ifa_cacheinfo& lifetimes) {
-  mnl_attr_put(message(), type, sizeof lifetimes, &lifetimes);
+NetlinkRequest& NetlinkRequest::put_bytes(std::uint16_t type, std::span<const std::byte> bytes) {
+  mnl_attr_put(message(), type, bytes.size(), bytes.data());
   return *this;
 }
 

@@ -79,15 +79,18 @@ class NetlinkRequest {
   NetlinkRequest& put(std::uint16_t type, Ipv4 address);
   NetlinkRequest& put(std::uint16_t type, const std::string& text);
   NetlinkRequest& put(std::uint16_t type, const std::vector<NextHop>& hops);
-  NetlinkRequest& put(std::uint16_t type, const ifa_cacheinfo& lifetimes);
   NetlinkRequest& put_byte(std::uint16_t type, std::uint8_t number);
+  NetlinkRequest& put_bytes(std::uint16_t type, std::span<const std::byte> bytes);
 
-  template <typename Value>
-  NetlinkRequest& put_nested(std::uint16_t outer, std::uint16_t type, const Value& value) {
-    nlattr* const nest = open_nest(outer);
-    put(type, value);
-    close_nest(nest);
+  // What `fill` puts lies inside that attribute.
+  NetlinkRequest& nest(std::uint16_t type, const auto& fill) {
+    nlattr* const outer = open_nest(type);
+    fill();
+    close_nest(outer);
     return *this;
+  }
+  NetlinkRequest& put_nested(std::uint16_t outer, std::uint16_t type, const auto& value) {
+    return nest(outer, [&] { put(type, value); });
   }
 
   // Waits for the kernel's verdict.

@@ -18,10 +18,12 @@ namespace mesh {
 namespace {
 
 // The name and the hook of each Chain.
-constexpr std::array<std::pair<const char*, const char*>, 3> kChains{{
+constexpr std::array<std::pair<const char*, const char*>, 5> kChains{{
     {"tracked", "filter hook prerouting priority -199"},
     {"translating", "nat hook postrouting priority 99"},
     {"leaving", "filter hook postrouting priority 101"},
+    {"arriving", "filter hook input priority -1"},
+    {"passing", "filter hook forward priority -1"},
 }};
 
 // Not by libnftables, whose listing would cost more than all else that meshd does at rest.

@@ -13,6 +13,7 @@
 #include "mesh/os/nftables.hpp"
 #include "mesh/os/observe.hpp"
 #include "mesh/os/packet_socket.hpp"
+#include "mesh/os/vxlan.hpp"
 
 namespace mesh {
 namespace {
@@ -77,6 +78,12 @@ class Linux : public Kernel {
   }
   void replace_packet_rules(const std::vector<PacketRule>& rules) override {
     mesh::replace_packet_rules(rules);
+  }
+  SegmentState observe_segments() override { return mesh::observe_segments(); }
+  void change_segment(const SegmentChange& change) override { make_segment_change(change); }
+  void send_beacon(const SegmentDevice& device) override { mesh::send_beacon(device); }
+  std::optional<int> interface_towards(const IpPrefix& address) override {
+    return mesh::interface_towards(address);
   }
   bool probe_by_arp(int index, Ipv4 far) override { return mesh::probe_by_arp(index, far); }
   std::vector<bool> find_bulk_losses(const std::vector<ProbePath>& paths) override {

@@ -14,6 +14,7 @@
 #include "mesh/base/deadline.hpp"
 #include "mesh/model/network_change.hpp"
 #include "mesh/model/packet_rule.hpp"
+#include "mesh/model/segments.hpp"
 #include "mesh/os/cable_socket.hpp"
 #include "mesh/os/child.hpp"
 #include "mesh/os/probe.hpp"
@@ -58,7 +59,7 @@ struct Disk {
 // A router may hold a million routes. meshd needs only its own and its BIRD's.
 enum class WhichRoutes { All, Meshd };
 
-// observe.hpp, change.hpp, nftables.hpp, arp.hpp and bulk_probe.hpp describe these.
+// observe.hpp, change.hpp, nftables.hpp, vxlan.hpp, arp.hpp and bulk_probe.hpp describe these.
 struct Kernel {
   virtual ~Kernel() = default;
   virtual Network observe(WhichRoutes which) = 0;
@@ -68,6 +69,10 @@ struct Kernel {
   virtual void change(const NetworkChange& change, const Network& network) = 0;
   virtual std::optional<std::multiset<std::string>> observe_packet_rules() = 0;
   virtual void replace_packet_rules(const std::vector<PacketRule>& rules) = 0;
+  virtual SegmentState observe_segments() = 0;
+  virtual void change_segment(const SegmentChange& change) = 0;
+  virtual void send_beacon(const SegmentDevice& device) = 0;
+  virtual std::optional<int> interface_towards(const IpPrefix& address) = 0;
   virtual bool probe_by_arp(int interface_index, Ipv4 neighbour) = 0;
   virtual std::vector<bool> find_bulk_losses(const std::vector<ProbePath>& paths) = 0;
   virtual void forget_stale_arp(int interface_index, Ipv4 neighbour) = 0;

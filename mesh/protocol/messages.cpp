@@ -71,11 +71,12 @@ NLOHMANN_JSON_SERIALIZE_ENUM(Trial::Path, {{Trial::Path::Cable, "cable"},
                                            {Trial::Path::Transit, "transit"}})
 IBMESH_FIELDS(Reach, small, full_size, tcp, arp, stopped_here, loses_bulk)
 IBMESH_FIELDS(Trial, path, link_id, host_id, size, reach, interface, table, priority, network)
-IBMESH_FIELDS(Use, what, addresses)
+IBMESH_FIELDS(Use, what, addresses, segment, segment_address)
+IBMESH_FIELDS(SegmentFacts, name, lacks_bridge, uplink, mtu, widest_guest_mtu, unheard, diverted)
 IBMESH_FIELDS(Misnaming, name, wanted, found)
 IBMESH_FIELDS(HostFacts, version, host_name, ports, plan, plan_problem, meshd, meshd_follows_plan,
               egress, ssh_addresses, bird_is_stopped, trials, uses, plan_is_damaged, damaged_files,
-              drains, unforwarded, misnamed, meshd_is_stuck)
+              drains, unforwarded, misnamed, meshd_is_stuck, segments)
 IBMESH_FIELDS(Card, address, family, driver, has_device, has_provider, lanes, max_lanes,
               gigatransfers, max_gigatransfers, virtual_functions)
 IBMESH_FIELDS(SmHolder, pid, program, unit)

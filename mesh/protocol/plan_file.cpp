@@ -17,7 +17,7 @@ namespace {
 using Json = nlohmann::json;
 
 // Format 2 added Ethernet links, balancing and hosts' networks. Format 3 added the packet lifetime,
-// and static routing on any shape.
+// static routing on any shape, an unmanaged host's address, and segments.
 constexpr FileFormat kPlanFormat{"the plan", 3, "run `meshctl apply` to write it again"};
 
 Json text_or_null(const auto& value) { return value ? Json(to_string(*value)) : Json(); }
@@ -27,8 +27,23 @@ Json encode(const Host& host) {
             {"id", host.id},
             {"address", text_or_null(host.address)},
             {"ssh", host.ssh}};
+  if (!host.managed() && host.address) json["managed"] = false;
   for (const Cidr network : host.networks) {
     json["networks"].push_back({{"prefix", to_string(network)}});
+  }
+  return json;
+}
+
+Json encode(const Segment& segment) {
+  Json json{{"name", segment.name},
+            {"bridge", segment.bridge},
+            {"hosts", Json::array()},
+            {"addresses", Json::array()}};
+  for (const std::string& host : segment.hosts) json["hosts"].push_back({{"name", host}});
+  for (const auto& [host, addresses] : segment.addresses) {
+    for (const IpPrefix& address : addresses) {
+      json["addresses"].push_back({{"host", host}, {"prefix", to_string(address)}});
+    }
   }
   return json;
 }
@@ -121,6 +136,7 @@ Host decode_host(const Json& json) {
     host.address = address.parsed(parse_ipv4);
     address.check(is_unicast(Cidr{*host.address}));
   }
+  host.is_managed = host.address && (!json.contains("managed") || Field(json, "managed").truth());
   if (const Field ssh{json, "ssh"}) host.ssh = ssh.text(is_ssh_target);
   if (!json.contains("networks")) return host;
   const Field networks{json, "networks"};
@@ -129,6 +145,22 @@ Host decode_host(const Json& json) {
     host.networks.push_back(Field(network, "prefix").parsed(parse_network<32>));
   }
   return host;
+}
+
+Segment decode_segment(const Json& json) {
+  Segment segment{.name = Field(json, "name").text(is_segment_name)};
+  if (const Field bridge{json, "bridge"}) segment.bridge = bridge.text(is_interface_name);
+  const Field hosts{json, "hosts"};
+  for (const Json& host : hosts.list(0, kMaxHosts)) {
+    segment.hosts.insert(Field(host, "name").text(is_dns_label));
+  }
+  const Field addresses{json, "addresses"};
+  for (const Json& each : addresses.list(0, kMaxHosts * kMaxSegmentAddresses)) {
+    auto& own = segment.addresses[Field(each, "host").text(is_dns_label)];
+    own.push_back(Field(each, "prefix").parsed(parse_segment_address));
+    addresses.check(own.size() <= kMaxSegmentAddresses);
+  }
+  return segment;
 }
 
 InfiniBand decode_infiniband(const Json& json, const Json& ends) {
@@ -180,6 +212,7 @@ void check_invariants(const HostPlan& plan) {
   require(plan.mesh.hosts[plan.self].managed(), "its own host is unmanaged");
   for (const Flaw& flaw : clashes(plan.mesh)) require(false, flaw.cause);
   for (const Flaw& flaw : shape_flaws(plan.mesh)) require(false, flaw.cause);
+  for (const Flaw& flaw : segment_flaws(plan.mesh)) require(false, flaw.cause);
   std::set<sm::Lid> lids;
   std::set<std::pair<std::size_t, PortId>> ports;  // With their host, unless they are GUIDs.
   for (std::size_t i = 0; i < plan.wiring.size(); ++i) {
@@ -211,6 +244,12 @@ HostPlan decode_plan(const Json& json) {
   plan.self = Field(json, "self").index(mesh.hosts);
   const Field links{json, "links"};
   for (const Json& link : links.list(1, kMaxLinks)) decode_link(link, plan);
+  if (json.contains("segments")) {
+    const Field segments{json, "segments"};
+    for (const Json& each : segments.list(1, kMaxSegments)) {
+      mesh.segments.push_back(decode_segment(each));
+    }
+  }
   check_invariants(plan);
   return plan;
 }
@@ -227,6 +266,7 @@ std::string encode_host_plan(const HostPlan& plan) {
             {"routing", to_string(mesh.routing)},
             {"packet_lifetime", mesh.packet_lifetime}};
   if (mesh.balances) json["balances"] = true;
+  for (const Segment& segment : mesh.segments) json["segments"].push_back(encode(segment));
   for (const Host& host : mesh.hosts) json["hosts"].push_back(encode(host));
   for (std::size_t i = 0; i < mesh.links.size(); ++i) {
     json["links"].push_back(encode(mesh.links[i], plan.wiring[i]));

@@ -125,7 +125,9 @@ bool bird_has_converged(const HostPlan& plan, const Ways& ways, const Network& n
   };
   return std::ranges::all_of(ways, [&](const auto& entry) {
     const auto& [host, all] = entry;
-    if (!all.front().cost.is_live()) return true;
+    // BIRD knows no unmanaged host.
+    const auto owner = owner_of(host, plan.mesh);
+    if (!all.front().cost.is_live() || (owner && !plan.mesh.hosts[*owner].managed())) return true;
     const auto exit = exits.find({host});
     const auto taken =
         exit == exits.end() ? all.end() : std::ranges::find(all, exit->second, &Way::cable);

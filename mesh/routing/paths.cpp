@@ -80,11 +80,13 @@ Graph::Graph(const HostPlan& plan, const MeshState& state) {
   for (std::size_t node = 0; node < nodes_.size(); ++node) add_reported_cables(node);
   for (std::size_t i = 0; i < mesh.links.size(); ++i) {
     const Link& link = mesh.links[i];
-    if (!carries_transit(mesh, link)) continue;
+    if (!is_routed(mesh, link)) continue;
     const auto& [near, far] = link.ends;
     const std::size_t one = node_of(*mesh.hosts[near.host].address);
     const std::size_t other = node_of(*mesh.hosts[far.host].address);
     if (nodes_[one].state != nullptr || nodes_[other].state != nullptr) continue;
+    nodes_[one].is_stub |= !mesh.hosts[near.host].managed();
+    nodes_[other].is_stub |= !mesh.hosts[far.host].managed();
     const EndState end{near.address.address, far.address.address, nodes_[other].host,
                        static_cast<std::uint16_t>(link.id),
                        static_cast<std::uint16_t>(plan.wiring[i].mtu)};
@@ -125,6 +127,7 @@ void Graph::add_reported_cables(std::size_t node) {
   if (state == nullptr) return;
   for (EndState end : state->ends) {
     Node& neighbour = nodes_[node_of(end.neighbour)];
+    neighbour.is_stub |= end.is_stub && neighbour.state == nullptr;
     if (!end.neighbour_forwards && end.liveness != Liveness::Down) neighbour.transit.blocking = 1;
     if (neighbour.state != nullptr) {
       const EndState* const other = other_end(end, state->host, *neighbour.state);
@@ -167,7 +170,7 @@ std::vector<std::optional<Graph::Reach>> Graph::cheapest_from(std::size_t neighb
   for (queue.emplace(Cost{}, neighbour); !queue.empty();) {
     const auto [cost, node] = queue.top();
     queue.pop();
-    if (cost != best[node]->cost) continue;
+    if (cost != best[node]->cost || nodes_[node].is_stub) continue;
     const Cost onward = cost + nodes_[node].transit;
     for (const Edge& edge : nodes_[node].edges) {
       const Cost further = onward + edge.cost;
@@ -201,6 +204,7 @@ bool Graph::can_circle(Ipv4 neighbour, Ipv4 destination) const {
   for (std::vector<std::size_t> frontier{first}; !frontier.empty();) {
     const std::size_t node = frontier.back();
     frontier.pop_back();
+    if (nodes_[node].is_stub) continue;
     for (const Edge& edge : nodes_[node].edges) {
       if (edge.to == kSelf && node != first) return true;
       if (edge.to != kSelf && seen.insert(edge.to).second) frontier.push_back(edge.to);

@@ -84,6 +84,7 @@ class Graph {
     Ipv4 host{};
     const HostState* state = nullptr;  // Null unless it counts.
     Cost transit;
+    bool is_stub = false;     // It forwards nothing.
     std::vector<Edge> edges;  // The cheapest first.
   };
   struct Reach {

@@ -67,7 +67,7 @@ Rules desired_rules(const HostPlan& plan, const Network& network) {
   std::vector<std::string> confined;
   for (const Attachment& cable : attachments(plan)) {
     const Interface* const interface = network.interface(cable.port);
-    if (interface == nullptr || !carries_transit(plan.mesh, cable.link)) continue;
+    if (interface == nullptr || !is_routed(plan.mesh, cable.link)) continue;
     add_cable_rules(plan, cable, interface->name, rules);
     // A host that forwards of its own accord may be meant to send a neighbour's packets by its VPN.
     if (!network.forwards) confined.push_back(interface->name);

@@ -5,7 +5,7 @@ namespace mesh {
 std::vector<std::vector<Ipv4>> addresses_by_host(const Plan& plan) {
   std::vector<std::vector<Ipv4>> addresses(plan.hosts.size());
   for (std::size_t i = 0; i < plan.hosts.size(); ++i) {
-    if (plan.hosts[i].managed()) addresses[i].push_back(*plan.hosts[i].address);
+    if (plan.hosts[i].address) addresses[i].push_back(*plan.hosts[i].address);
   }
   for (const Link& link : plan.links) {
     for (const Endpoint& end : link.ends) addresses[end.host].push_back(end.address.address);
@@ -22,7 +22,7 @@ std::set<Cidr> mesh_networks(const HostPlan& own_plan) {
     }
   };
   for (const Host& host : plan.hosts) {
-    if (host.managed()) cover({*host.address});
+    if (host.address) cover({*host.address});
     if (&host != &plan.hosts[own_plan.self]) {
       networks.insert(host.networks.begin(), host.networks.end());
     }
@@ -49,15 +49,22 @@ std::vector<Cidr> prefixes_of(const Host& host) {
 std::vector<Transit> transits(const HostPlan& plan) {
   const Plan& mesh = plan.mesh;
   std::vector<Transit> all;
-  const auto mtu = smallest_mtu(plan);
+  // A cable to an unmanaged host limits only the paths that end there.
+  std::vector<int> mtus(mesh.hosts.size(), smallest_mtu(plan).value_or(0));
+  for (std::size_t link = 0; link < mesh.links.size(); ++link) {
+    for (const Endpoint& end : mesh.links[link].ends) {
+      if (mesh.hosts[end.host].managed()) continue;
+      mtus[end.host] = std::min(mtus[end.host], plan.wiring[link].mtu);
+    }
+  }
   for (std::size_t link = 0; mesh.routing != Routing::None && link < mesh.links.size(); ++link) {
-    if (!mesh.links[link].touches(plan.self)) continue;
+    if (!mesh.links[link].touches(plan.self) || !carries_transit(mesh, mesh.links[link])) continue;
     const std::size_t middle = mesh.links[link].across_from(plan.self);
     std::set<std::size_t> seen{plan.self};
     for (const Link& onward : mesh.links) {
-      if (!onward.touches(middle) || !carries_transit(mesh, onward)) continue;
+      if (!onward.touches(middle) || !is_routed(mesh, onward)) continue;
       const std::size_t host = onward.across_from(middle);
-      if (seen.insert(host).second) all.push_back({link, host, *mtu});
+      if (seen.insert(host).second) all.push_back({link, host, mtus[host]});
     }
   }
   return all;

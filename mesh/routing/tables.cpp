@@ -29,7 +29,7 @@ class Tables {
     for (const Attachment& cable : cables_) {
       far_ends_.insert(cable.far.address.address);
       const Host& far = mesh_.hosts[cable.far.host];
-      if (far.managed()) transit_tables_[*far.address] = transit_table(far.id);
+      if (far.address) transit_tables_[*far.address] = transit_table(far.id);
       const Interface* const interface = network.interface(cable.port);
       if (is_addressed(interface, cable.near.address, network) && interface->up) {
         usable_.emplace(cable.near.address.address, Usable{cable, interface->index});
@@ -41,11 +41,14 @@ class Tables {
     for (const Attachment& cable : cables_) add_cable(cable);
     const auto addresses = addresses_by_host(mesh_);
     for (std::size_t host = 0; host < mesh_.hosts.size(); ++host) {
-      if (host == plan_.self || !mesh_.hosts[host].managed()) continue;
+      const Host& other = mesh_.hosts[host];
+      // By a gateway, so that its ARP settings do not matter.
+      if (other.address && !other.managed()) add_target({{*other.address}, host, false});
+      if (host == plan_.self || !other.managed()) continue;
       for (const Ipv4 address : addresses[host]) {
         if (!far_ends_.contains(address)) add_target({{address}, host, true});
       }
-      for (const Cidr behind : mesh_.hosts[host].networks) add_target({behind, host, false});
+      for (const Cidr behind : other.networks) add_target({behind, host, false});
     }
     add_fences();
     add_route_for_cephadm();

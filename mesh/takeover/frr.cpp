@@ -6,6 +6,7 @@
 #include <map>
 
 #include "mesh/base/text.hpp"
+#include "mesh/model/segments.hpp"
 
 namespace mesh {
 
@@ -37,13 +38,22 @@ std::vector<std::string> frr_interfaces(std::string_view text) {
   return names;
 }
 
-std::string frr_work_beyond(std::string_view text, const std::vector<std::string>& interfaces) {
+std::string frr_work_beyond(std::string_view text, const std::vector<std::string>& interfaces,
+                            const Plan& plan) {
+  const bool routes_ipv6 = std::ranges::any_of(plan.segments, has_ipv6);
   for (const std::string& name : frr_interfaces(text)) {
     if (std::ranges::count(interfaces, name) == 0) return "its routing over " + name;
   }
   for (const auto line : split(text, "\n")) {
     const auto words = split(line, " \t\r");
     if (words.size() < 2) continue;
+    if (words[0] == "ipv6" && words[1] == "address" && words.size() > 2) {
+      const auto address = parse_ip_prefix(words[2]);
+      if (address && is_segment_address(*address, plan)) continue;
+      return fmt::format("its address {}, which no segment has", words[2]);
+    }
+    if (routes_ipv6 && (words[1] == "ospf6" || (words[0] == "ipv6" && words[1] == "router")))
+      continue;
     const bool is_other_protocol = words[0] == "router" && words[1] != "openfabric" &&
                                    words[1] != "isis" && words[1] != "ospf";
     if (is_other_protocol || (words[0] == "ip" && words[1] == "route") ||

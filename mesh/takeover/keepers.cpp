@@ -8,6 +8,7 @@
 
 #include "mesh/base/paths.hpp"
 #include "mesh/base/text.hpp"
+#include "mesh/model/segments.hpp"
 #include "mesh/takeover/frr.hpp"
 #include "mesh/takeover/ifupdown.hpp"
 
@@ -105,7 +106,8 @@ bool mesh_routes_to(Cidr destination, const Plan& plan) {
     const Cidr subnet = link.ends[0].address;
     return destination.length >= subnet.length && subnet.contains(destination.address);
   };
-  return std::ranges::any_of(plan.hosts, is_its) || std::ranges::any_of(plan.links, lies_on);
+  return std::ranges::any_of(plan.hosts, is_its) || std::ranges::any_of(plan.links, lies_on) ||
+         is_segment_address(IpPrefix::from(destination), plan);
 }
 
 // Its routes outrank the mesh's, and it may set the host's address. It is stopped whole, since its
@@ -129,7 +131,7 @@ std::optional<Obstacle> frr_claim(const HostPlan& plan, const std::vector<std::s
                .fix = "take the mesh's interfaces and addresses out of that, and restart FRR",
                .is_frr = true};
     }
-    if (other_work.empty()) other_work = frr_work_beyond(text, may_lose);
+    if (other_work.empty()) other_work = frr_work_beyond(text, may_lose, plan.mesh);
   }
   for (const ForeignRoute& each : found.routes) {
     if (router_behind(each.route).starts_with("FRR") && other_work.empty() &&

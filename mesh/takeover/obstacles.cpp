@@ -5,6 +5,7 @@
 
 #include <algorithm>
 
+#include "mesh/model/segments.hpp"
 #include "mesh/takeover/frr.hpp"
 #include "mesh/takeover/ifupdown.hpp"
 #include "mesh/takeover/keepers.hpp"
@@ -120,7 +121,10 @@ std::optional<Obstacle> address_in_the_way(const ForeignAddress& other, const Ho
 
 std::optional<Obstacle> route_in_the_way(const ForeignRoute& route, const HostPlan& plan,
                                          const MeshInterfaces& ours) {
-  const auto network = planned_network_around(route.route.destination, plan);
+  const Cidr to = route.route.destination;
+  const auto network = to.length == 32 && is_segment_address(IpPrefix::from(to), plan.mesh)
+                           ? to
+                           : planned_network_around(to, plan);
   if (!network || plan.mesh.routing == Routing::None) return std::nullopt;
   const std::string router = router_behind(route.route);
   Obstacle obstacle{
@@ -209,7 +213,7 @@ bool is_replaced(const Displacement& displacement, const HostPlan& plan, const N
   if (!has_address && !displacement.addresses.empty()) return false;
 
   const auto loses_its_route = [&](const Host& host) {
-    if (!host.managed() || host.address == own) return false;
+    if (!host.address || host.address == own) return false;
     const auto old_route = [&](const ForeignRoute& old) {
       return !old.interface.empty() && old.route.destination.contains(*host.address);
     };

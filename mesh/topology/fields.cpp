@@ -75,6 +75,15 @@ std::vector<Entry> entries(const Value& map, Problems& problems) {
   return all;
 }
 
+std::vector<const Value*> one_or_list(const Value& value) {
+  if (value.kind == Value::Kind::Null) return {};
+  if (value.kind != Value::Kind::List) return {&value};
+  std::vector<const Value*> items;
+  items.reserve(value.items.size());
+  for (const auto& item : value.items) items.push_back(item.get());
+  return items;
+}
+
 std::string show(const Value& value) {
   switch (value.kind) {
     case Kind::Text: return quote(value.text);

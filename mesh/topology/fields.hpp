@@ -22,6 +22,9 @@ struct Entry {
 // In the map's order, with `<<` written out and each key once.
 std::vector<Entry> entries(const Value& map, Problems& problems);
 
+// One item needs no brackets, and nothing is an empty list.
+std::vector<const Value*> one_or_list(const Value& value);
+
 // Names a value in a message: 'text', "a list", "a map" or "empty".
 std::string show(const Value& value);
 

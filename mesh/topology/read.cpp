@@ -15,6 +15,7 @@
 #include "mesh/model/values.hpp"
 #include "mesh/os/files.hpp"
 #include "mesh/topology/fields.hpp"
+#include "mesh/topology/segments.hpp"
 #include "mesh/topology/topology.hpp"
 
 namespace mesh::topology {
@@ -35,7 +36,7 @@ Fields top_fields(const Value& root, Problems& problems) {
   return {root.line,
           std::move(top),
           {"version", "hosts", "links", "host_network", "link_network", "suffix", "medium", "mode",
-           "mtu", "routing", "parallel", "subnet_prefix", "packet_lifetime"},
+           "mtu", "routing", "parallel", "subnet_prefix", "packet_lifetime", "segments"},
           problems};
 }
 
@@ -66,8 +67,13 @@ class Reader {
     read_links();
     plan_.routing =
         top_.get("routing", kRouting).value_or(std::nullopt).value_or(automatic_routing(plan_));
+    if (const Entry* const segments = top_.find("segments")) {
+      segments_ = read_segments(*segments, problems_);
+      for (const ReadSegment& each : segments_) plan_.segments.push_back(each.segment);
+    }
     report(clashes(plan_));
     if (whole_) report(shape_flaws(plan_));
+    if (whole_) report(segment_flaws(plan_));
     problems_.throw_if_any();
     return std::move(plan_);
   }
@@ -164,7 +170,11 @@ class Reader {
       stand_in = true;
     }
     host.id = get_or(fields, "id", kHostId, static_cast<int>(plan_.hosts.size()), stand_in);
-    if (!fields.get("managed", kBoolean).value_or(true)) return refuse_managed_settings(fields);
+    host.is_managed = fields.get("managed", kBoolean).value_or(true);
+    if (!host.managed()) {
+      host.address = fields.get("address", kHostAddress);
+      return refuse_managed_settings(fields);
+    }
     host.ssh = fields.get("ssh", kSshTarget);
     if (host.ssh == host.name) host.ssh.reset();
     host.networks = read_networks(fields);
@@ -176,14 +186,10 @@ class Reader {
     }
   }
 
-  // One network needs no brackets.
   std::vector<Cidr> read_networks(const Fields& fields) {
     const Entry* const entry = fields.find("networks");
-    if (entry == nullptr || entry->value->kind == Kind::Null) return {};
-    std::vector<const Value*> items;
-    std::ranges::transform(entry->value->items, std::back_inserter(items),
-                           [](const auto& item) { return item.get(); });
-    if (entry->value->kind != Kind::List) items = {entry->value};
+    if (entry == nullptr) return {};
+    const std::vector<const Value*> items = one_or_list(*entry->value);
     if (items.size() > kMaxNetworks) {
       problems_.stop(entry->line, fmt::format("a host may have at most {} networks", kMaxNetworks),
                      "write one wider network that covers them");
@@ -203,10 +209,6 @@ class Reader {
     }
     if (const Entry* const ssh = fields.find("ssh")) {
       problems_.add(ssh->line, "an unmanaged host is never contacted", "take out ssh");
-    }
-    if (const Entry* const address = fields.find("address")) {
-      problems_.add(address->line, "an unmanaged host has no host address",
-                    "set the addresses of its link instead");
     }
   }
 
@@ -352,11 +354,15 @@ class Reader {
   }
 
   const Source* source_of(Spot place) const {
-    if (place.kind == Spot::Kind::Mesh) return nullptr;
+    if (place.kind == Spot::Kind::Mesh || place.kind == Spot::Kind::Segment) return nullptr;
     return &(place.kind == Spot::Kind::Host ? hosts_ : links_)[place.index];
   }
 
   int line_of(Spot place) const {
+    if (place.kind == Spot::Kind::Segment) {
+      const auto& lines = segments_[place.index].lines;
+      return lines.find(lines.contains(place.key) ? place.key : "")->second;
+    }
     const Source* const source = source_of(place);
     if (source == nullptr) return top_.line(place.key);
     const Fields& own = source->fields;
@@ -376,7 +382,9 @@ class Reader {
     for (auto [place, cause, fix, rival] : flaws) {
       if (rests_on_stand_in(place) || (rival && rests_on_stand_in(*rival))) continue;
       // A setting that is left at its default has no line to point at.
-      const auto unwritten = [this](Spot at) { return !source_of(at) && !top_.find(at.key); };
+      const auto unwritten = [this](Spot at) {
+        return at.kind == Spot::Kind::Mesh && !top_.find(at.key);
+      };
       if (rival && unwritten(place)) std::swap(place, *rival);
       if (rival && !unwritten(*rival) && line_of(*rival) != line_of(place)) {
         cause += fmt::format(" (see line {})", line_of(*rival));
@@ -390,6 +398,7 @@ class Reader {
   Plan plan_;
   std::vector<Source> hosts_;  // By index in the plan.
   std::vector<Source> links_;
+  std::vector<ReadSegment> segments_;
   std::map<std::string, std::size_t> host_indexes_;
   std::set<std::string_view> outgrown_;
   Medium medium_;

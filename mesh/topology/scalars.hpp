@@ -42,15 +42,15 @@ inline std::optional<Ipv4> parse_host_address(std::string_view text) {
   return address;
 }
 
-inline std::optional<std::string> parse_suffix(std::string_view text) {
-  std::string suffix = lower_case(text);
-  if (!is_suffix(suffix)) return std::nullopt;
-  return suffix;
+template <bool (*Accepts)(std::string_view)>
+std::optional<std::string> parse_as_typed(std::string_view text) {
+  if (!Accepts(text)) return std::nullopt;
+  return std::string(text);
 }
 
-inline std::optional<std::string> parse_ssh_target(std::string_view text) {
-  if (!is_ssh_target(text)) return std::nullopt;
-  return std::string(text);
+template <bool (*Accepts)(std::string_view)>
+std::optional<std::string> parse_in_lower_case(std::string_view text) {
+  return parse_as_typed<Accepts>(lower_case(text));
 }
 
 inline std::optional<bool> parse_boolean(std::string_view text) {
@@ -79,7 +79,8 @@ inline constexpr Scalar<Cidr> kNetwork{
     parse_network<30>,
     "a unicast IPv4 network by its first address, /30 or larger, such as 10.77.0.0/24"};
 inline constexpr Scalar<std::string> kSuffix{
-    parse_suffix, "letters, digits and hyphens to follow a host's name, such as -ib"};
+    parse_in_lower_case<is_suffix>,
+    "letters, digits and hyphens to follow a host's name, such as -ib"};
 inline constexpr Scalar<Medium> kMedium{
     [](std::string_view text) { return parse_medium(lower_case(text)); },
     "infiniband, or ethernet, which covers RoCE and Thunderbolt"};
@@ -103,7 +104,8 @@ inline constexpr Scalar<Ipv4> kHostAddress{
 inline constexpr Scalar<Cidr> kGuestNetwork{
     parse_network<32>, "a unicast IPv4 network by its first address, such as 10.10.1.0/24"};
 inline constexpr Scalar<std::string> kSshTarget{
-    parse_ssh_target, "host, user@host or ssh://user@host:port, and put options in ~/.ssh/config"};
+    parse_as_typed<is_ssh_target>,
+    "host, user@host or ssh://user@host:port, and put options in ~/.ssh/config"};
 inline constexpr Scalar<bool> kBoolean{parse_boolean, "true or false"};
 
 inline constexpr Scalar<int> kLinkId{
@@ -112,5 +114,12 @@ inline constexpr Scalar<Cidr> kLinkAddress{
     parse_link_address,
     "a unicast IPv4 address with a prefix length up to /31, such as 192.168.3.1/30"};
 inline constexpr Scalar<bool> kExternalSm{parse_external, "external, or leave sm out"};
+
+inline constexpr Scalar<std::string> kHostName{parse_in_lower_case<is_dns_label>, "a host's name"};
+inline constexpr Scalar<std::string> kBridge{parse_as_typed<is_interface_name>,
+                                             "the name of an interface, such as vmbr1"};
+inline constexpr Scalar<IpPrefix> kSegmentAddress{
+    parse_segment_address,
+    "a unicast address with its prefix length, such as 10.20.0.1/24 or \"fd00:7::1/64\""};
 
 }  // namespace mesh::topology

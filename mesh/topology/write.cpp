@@ -26,9 +26,8 @@ std::string scalar(const std::string& text) {
 
 std::string write_host(const Plan& plan, const Host& host) {
   std::string text = fmt::format("  {}: {{id: {}", scalar(host.name), host.id);
-  if (!host.managed()) {
-    text += ", managed: false";
-  } else if (!follows_id(plan, host)) {
+  if (!host.managed()) text += ", managed: false";
+  if (host.address && !(host.managed() && follows_id(plan, host))) {
     text += ", address: " + to_string(*host.address);
   }
   if (host.ssh) text += ", ssh: " + scalar(*host.ssh);
@@ -37,6 +36,22 @@ std::string write_host(const Plan& plan, const Host& host) {
   for (const Cidr network : host.networks) networks.push_back(to_string(network));
   if (!networks.empty()) text += fmt::format(", networks: [{}]", fmt::join(networks, ", "));
   return text + "}\n";
+}
+
+std::string write_segment(const Segment& segment) {
+  std::vector<std::string> keys;
+  if (segment.bridge) keys.push_back("bridge: " + scalar(*segment.bridge));
+  std::vector<std::string> hosts;
+  std::ranges::transform(segment.hosts, std::back_inserter(hosts), scalar);
+  if (!hosts.empty()) keys.push_back(fmt::format("hosts: [{}]", fmt::join(hosts, ", ")));
+  std::vector<std::string> holders;
+  for (const auto& [host, addresses] : segment.addresses) {
+    std::vector<std::string> texts;
+    for (const IpPrefix& address : addresses) texts.push_back('"' + to_string(address) + '"');
+    holders.push_back(fmt::format("{}: [{}]", scalar(host), fmt::join(texts, ", ")));
+  }
+  if (!holders.empty()) keys.push_back(fmt::format("addresses: {{{}}}", fmt::join(holders, ", ")));
+  return fmt::format("  {}: {{{}}}\n", scalar(segment.name), fmt::join(keys, ", "));
 }
 
 // What the links agree on is written once, at the top.
@@ -83,6 +98,8 @@ std::string write_topology(const Plan& plan) {
   }
   text += "hosts:\n";
   for (const Host& host : plan.hosts) text += write_host(plan, host);
+  if (!plan.segments.empty()) text += "segments:\n";
+  for (const Segment& segment : plan.segments) text += write_segment(segment);
   text += "links:\n";
   for (const Link& link : plan.links) text += write_link(plan, link, shared);
   return text;

@@ -8,6 +8,7 @@
 #include "mesh/media/ports.hpp"
 #include "mesh/meshctl/apply/decide.hpp"
 #include "mesh/meshctl/apply/guards.hpp"
+#include "mesh/meshctl/apply/unmanaged.hpp"
 #include "mesh/meshctl/apply/verify.hpp"
 #include "mesh/meshctl/console.hpp"
 #include "mesh/meshctl/destroy.hpp"
@@ -107,6 +108,7 @@ void carry_out(Workstation& here, const Plan& plan, ApplyOptions options, Result
   const Decision decision = decide(plan, answers, options);
   std::ranges::copy(decision.warnings, std::back_inserter(result.warnings));
   result.unmanaged_settings = unmanaged_settings(plan, decision.wiring);
+  result.unmanaged_scripts = unmanaged_scripts(plan, decision.wiring);
   Departure departure{here, options.scope.local ? std::vector<Host>{} : decision.leaving,
                       options.force, result};
 
@@ -168,6 +170,9 @@ std::string apply_text(const Plan& plan, const ApplyOptions& options, const Resu
     return text + changes_made(options.dry_run ? Result{} : result, "Changed") + '\n';
   }
   for (const auto& line : result.unmanaged_settings) text += line + '\n';
+  for (const auto& [host, script] : result.unmanaged_scripts) {
+    text += fmt::format("\nThe script for {}:\n\n{}\n", host, script);
+  }
   if (!options.dry_run) {
     const bool whole = result.status->healthy && result.status->tested && !result.is_partial;
     return text + changes_made(result, "Changed") + (whole ? " The mesh answers.\n" : "\n");

@@ -12,6 +12,7 @@
 #include "mesh/media/settle.hpp"
 #include "mesh/meshctl/apply/guards.hpp"
 #include "mesh/model/fault.hpp"
+#include "mesh/model/rules.hpp"
 
 namespace mesh {
 namespace {
@@ -74,6 +75,9 @@ Decision decide(const Plan& plan, const HostAnswers& answers, const ApplyOptions
     decision.expectations.push_back(expectation_of(links[i], faults[i].has_value()));
     try {
       decision.wiring.push_back(settle_wiring(plan.links[i], links[i], !faults[i]));
+      if (const auto flaw = segment_mtu_flaw(plan, i, decision.wiring.back().mtu)) {
+        problems.push_back(flaw->cause + "; " + flaw->fix);
+      }
     } catch (const Error& impossible) {
       problems.emplace_back(impossible.what());
       decision.wiring.emplace_back();
@@ -100,21 +104,6 @@ Decision decide(const Plan& plan, const HostAnswers& answers, const ApplyOptions
                                        : fmt::format("link {}", drain.link_id)));
   }
   return decision;
-}
-
-std::vector<std::string> unmanaged_settings(const Plan& plan, const std::vector<Wiring>& wiring) {
-  std::vector<std::string> lines;
-  for (std::size_t i = 0; i < plan.links.size(); ++i) {
-    for (const Endpoint& end : plan.links[i].ends) {
-      if (plan.hosts[end.host].managed()) continue;
-      const auto& mode = wiring[i].mode;
-      lines.push_back(fmt::format(
-          "{} is not managed: give its port {} the address {}{} and MTU {}, and set it up",
-          plan.hosts[end.host].name, end.port, to_string(end.address),
-          mode ? ", " + to_string(*mode) + " mode" : "", wiring[i].mtu));
-    }
-  }
-  return lines;
 }
 
 }  // namespace mesh

@@ -30,7 +30,4 @@ struct Decision {
 // Throws Refusal, with every reason that there is not to go on.
 Decision decide(const Plan& plan, const HostAnswers& answers, const ApplyOptions& options);
 
-// What the owner of each unmanaged host must set there.
-std::vector<std::string> unmanaged_settings(const Plan& plan, const std::vector<Wiring>& wiring);
-
 }  // namespace mesh

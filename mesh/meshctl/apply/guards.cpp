@@ -10,6 +10,7 @@
 #include "mesh/media/resolve.hpp"
 #include "mesh/meshctl/apply/renumbering.hpp"
 #include "mesh/model/graph.hpp"
+#include "mesh/model/segments.hpp"
 
 namespace mesh {
 namespace {
@@ -61,7 +62,9 @@ std::size_t entry_host(Ipv4 address, const Plan& plan) {
   if (plan.hosts[owner].managed()) return owner;
   return std::ranges::find_if(plan.links,
                               [&](const Link& link) {
-                                return link.ends[link.side_of(owner)].address.address == address;
+                                return link.touches(owner) &&
+                                       (plan.hosts[owner].address == address ||
+                                        link.ends[link.side_of(owner)].address.address == address);
                               })
       ->across_from(owner);
 }
@@ -126,6 +129,15 @@ Plan renamed(Plan live, const Plan& next, const HostAnswers& answers) {
   return live;
 }
 
+bool loses_segment(const Use& use, const Plan& next, const Host& host) {
+  if (use.segment.empty()) return false;
+  if (const auto address = parse_ip_address(use.segment_address)) {
+    return !is_segment_address(*address, next);
+  }
+  const auto segment = std::ranges::find(next.segments, use.segment, &Segment::name);
+  return segment == next.segments.end() || !segment->spans(host) || !segment->bridge;
+}
+
 // A pause is no loss, so only an address that goes counts.
 void check_uses(Transition& transition, const Plan& next, const HostAnswers& answers, bool force) {
   for (std::size_t host = 0; host < answers.size(); ++host) {
@@ -134,7 +146,10 @@ void check_uses(Transition& transition, const Plan& next, const HostAnswers& ans
     const Plan live = renamed(facts->plan->mesh, next, answers);
     const auto goes = [&](Ipv4 address) { return address_cut({address}, live, next).has_value(); };
     std::vector<Use> lost = facts->uses;
-    std::erase_if(lost, [&](const Use& use) { return std::ranges::none_of(use.addresses, goes); });
+    std::erase_if(lost, [&](const Use& use) {
+      return std::ranges::none_of(use.addresses, goes) &&
+             !loses_segment(use, next, next.hosts[host]);
+    });
     weigh_uses(next.hosts[host].name, lost, force, transition.warnings, transition.problems);
   }
 }

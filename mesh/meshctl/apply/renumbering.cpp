@@ -16,8 +16,8 @@ namespace {
 using Phrases = std::vector<std::string>;
 
 std::string edit_that_keeps(const Plan& live, const Host& was, const Plan& next, const Host& host) {
-  if (!host.managed()) return "take out `managed: false`";
-  if (follows_id(next, host)) {
+  if (was.managed() && !host.managed()) return "take out `managed: false`";
+  if (host.managed() && follows_id(next, host)) {
     if (follows_id(next, was)) return fmt::format("give it `id: {}`", was.id);
     if (follows_id(live, was) && host.id == was.id) {
       return fmt::format("set `host_network: {}`", to_string(live.host_network));
@@ -96,7 +96,7 @@ std::vector<std::string> renumberings(const Plan& live, const Plan& next,
                                       const std::vector<std::optional<std::size_t>>& live_link_of) {
   std::map<std::string_view, const Host*> live_hosts;
   for (const Host& host : live.hosts) {
-    if (host.managed()) live_hosts[host.name] = &host;
+    if (host.address) live_hosts[host.name] = &host;
   }
   std::vector<std::string> sentences;
   for (const Host& host : next.hosts) {

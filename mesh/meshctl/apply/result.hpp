@@ -22,6 +22,7 @@ struct Result {
   bool committed = false;  // Hosts have been asked to change, so a failure is no mere refusal.
   std::optional<Judgement> status;
   std::vector<std::string> displaced;
+  std::map<std::string, std::string> unmanaged_scripts;
   bool is_verified = false;
   bool is_partial = false;  // Some of the mesh's hosts took no part.
   std::size_t warnings_shown = 0;

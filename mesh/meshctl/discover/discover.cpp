@@ -67,7 +67,7 @@ void identify(std::vector<AskedHost>& asked, Plan& known) {
     const bool is_new = old == known.hosts.end();
     host.id = is_new ? next_id(known.hosts) : old->id;
     host.address =
-        is_new || !old->managed() ? host_address(known.host_network, host.id) : old->address;
+        is_new || !old->address ? host_address(known.host_network, host.id) : old->address;
     if (!is_new) host.networks = old->networks;
     (is_new ? known.hosts.emplace_back() : *old) = host;
   }
@@ -87,6 +87,13 @@ Plan assemble(const Plan& known, const std::map<int, Cable>& cables) {
     if (!indexes.contains(host.name)) continue;
     indexes[host.name] = plan.hosts.size();
     plan.hosts.push_back(host);
+  }
+  for (Segment segment : known.segments) {
+    const bool spans_all = segment.hosts.empty();
+    std::erase_if(segment.hosts, [&](const std::string& host) { return !indexes.contains(host); });
+    std::erase_if(segment.addresses,
+                  [&](const auto& host) { return !indexes.contains(host.first); });
+    if (spans_all || segment.hosts.size() > 1) plan.segments.push_back(std::move(segment));
   }
   // Hosts store the links in order, and take another order for another topology.
   std::map<int, std::size_t> places;

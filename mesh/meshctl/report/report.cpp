@@ -35,7 +35,7 @@ constexpr std::string_view kPage = R"(<!DOCTYPE html>
 <p class="faint">{hosts} hosts, with routing: {routing}. As of {time}.</p>
 {picture}{legend}<h2>Findings</h2>
 {findings}<h2>Links</h2>
-{links}<h2>Events of the last week</h2>
+{links}{segments}<h2>Events of the last week</h2>
 {events}</html>
 )";
 
@@ -59,7 +59,7 @@ std::string html_table(const Cells& headings, const std::vector<Cells>& rows) {
 std::string traffic_html(const Plan& plan, const Link& link, const LinkStatus& status) {
   const std::string in_short = traffic_text(plan, link, status);
   if (in_short.empty()) {
-    return status.state == LinkState::Unknown || !carries_transit(plan, link) ? "" : "none";
+    return status.state == LinkState::Unknown || !is_routed(plan, link) ? "" : "none";
   }
   if (status.path.size() < 2) return escaped(in_short);
   std::string html = escaped(plan.hosts[link.ends[0].host].name);
@@ -81,6 +81,14 @@ std::string links_html(const Plan& plan, const Judgement& judgement) {
                     traffic_html(plan, link, status)});
   }
   return html_table({"Link", "State", "Ends", "Rate", "Loss", "Flaps", "Traffic"}, rows);
+}
+
+std::string segments_html(const Plan& plan, const Judgement& judgement) {
+  if (plan.segments.empty()) return {};
+  std::vector<Cells> rows = segment_rows(plan, judgement);
+  rows.erase(rows.begin());
+  for (Cells& row : rows) std::ranges::transform(row, row.begin(), escaped);
+  return "<h2>Segments</h2>\n" + html_table({"Segment", "State", "MTU", "Bridge"}, rows);
 }
 
 std::string finding_html(const Wording& wording, const Finding& finding) {
@@ -134,13 +142,15 @@ std::string write_page(const Plan& plan, const Judgement& judgement, const MeshH
                        std::int64_t now) {
   std::string verdict = status_summary(plan, judgement, false, false);
   verdict.pop_back();
-  return fmt::format(
-      kPage, fmt::arg("style", kPageStyle), fmt::arg("verdict", escaped(verdict)),
-      fmt::arg("hosts", plan.hosts.size()), fmt::arg("routing", to_string(plan.routing)),
-      fmt::arg("time", time_text(now)), fmt::arg("picture", draw_mesh(plan, judgement)),
-      fmt::arg("legend", draw_legend(plan, judgement)),
-      fmt::arg("findings", findings_html(plan, judgement)),
-      fmt::arg("links", links_html(plan, judgement)), fmt::arg("events", events_html(history)));
+  return fmt::format(kPage, fmt::arg("style", kPageStyle), fmt::arg("verdict", escaped(verdict)),
+                     fmt::arg("hosts", plan.hosts.size()),
+                     fmt::arg("routing", to_string(plan.routing)), fmt::arg("time", time_text(now)),
+                     fmt::arg("picture", draw_mesh(plan, judgement)),
+                     fmt::arg("legend", draw_legend(plan, judgement)),
+                     fmt::arg("findings", findings_html(plan, judgement)),
+                     fmt::arg("links", links_html(plan, judgement)),
+                     fmt::arg("segments", segments_html(plan, judgement)),
+                     fmt::arg("events", events_html(history)));
 }
 
 ExitStatus run_report(const Arguments& arguments) {

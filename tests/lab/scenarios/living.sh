@@ -1,5 +1,5 @@
 # shellcheck shell=bash
-# Guests' networks, drain, events, speed and report, on a triangle whose link 1 is InfiniBand and
+# Guests' networks, a segment, drain, events, speed and report, on a triangle whose link 1 is InfiniBand and
 # whose others are Ethernet. The cases build on one another. slow/living-* have more of each.
 # lab: --systemd --timeout 600
 # shellcheck source=tests/lab/guest/living.sh
@@ -7,7 +7,7 @@
 
 set_up() {
 	ethernet plain B:1 C:{1,2} A:2
-	ring "$file" "$(hosts_with_networks)"
+	ring "$file" "$(hosts_with_networks)" 'segments: {own: {addresses: {a: fd00::1/64, b: fd00::2/64, c: fd00::3/128}}}'
 	mend_ring
 	each "$RIG_HOSTS" add_guest
 	each "$RIG_HOSTS" forward_for_guests
@@ -18,6 +18,7 @@ case_networks() {
 	check "guests and hosts reach each other" each "$RIG_HOSTS" guest_reaches_all
 	cable loss B:1 100
 	check "and do so by the detour" wait_for 10 each "B C" guest_reaches_all
+	check "as does a segment" pings C a-own b-own
 	wait_for 10 link_is B 2 silent
 	mend_ring
 	require "the mesh is calm" await_calm

@@ -45,6 +45,10 @@ class Machine : Clock, Kernel {
   void change(const NetworkChange& change, const Network& network) override;
   std::optional<std::multiset<std::string>> observe_packet_rules() override { return {}; }
   void replace_packet_rules(const std::vector<PacketRule>& /*rules*/) override {}
+  SegmentState observe_segments() override { return {}; }
+  void change_segment(const SegmentChange& /*change*/) override {}
+  void send_beacon(const SegmentDevice& /*device*/) override {}
+  std::optional<int> interface_towards(const IpPrefix& /*address*/) override { return {}; }
   bool probe_by_arp(int interface_index, Ipv4 neighbour) override;
   std::vector<bool> find_bulk_losses(const std::vector<ProbePath>& paths) override {
     return std::vector<bool>(paths.size());

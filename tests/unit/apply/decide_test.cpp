@@ -5,6 +5,7 @@
 #include "mesh/base/error.hpp"
 #include "mesh/media/resolve.hpp"
 #include "mesh/meshctl/apply/guards.hpp"
+#include "mesh/meshctl/apply/unmanaged.hpp"
 #include "mesh/meshctl/apply/verify.hpp"
 #include "tests/unit/apply/bench.hpp"
 
@@ -97,7 +98,7 @@ TEST(Cabling, SwappedPlugsAreNamed) {
   const Decision forced = decision(bench, kTriangle, {.force = true});
   EXPECT_THAT(forced.expectations,
               ElementsAre(Expectation::Broken, Expectation::Up, Expectation::Broken));
-  EXPECT_EQ(forced.warnings.size(), 2);
+  EXPECT_EQ(forced.warnings.size(), 1);
 }
 
 TEST(Cabling, APlugInTheWrongPortExplainsTheEmptyOne) {

@@ -61,6 +61,10 @@ class Host : public Clock, public Disk, public Kernel {
   void change(const NetworkChange& change, const Network& seen) override;
   std::optional<std::multiset<std::string>> observe_packet_rules() override;
   void replace_packet_rules(const std::vector<PacketRule>& rules) override;
+  SegmentState observe_segments() override { return {}; }
+  void change_segment(const SegmentChange& /*change*/) override {}
+  void send_beacon(const SegmentDevice& /*device*/) override {}
+  std::optional<int> interface_towards(const IpPrefix& /*address*/) override { return {}; }
   bool probe_by_arp(int, Ipv4) override { return resolves(); }
   std::vector<bool> find_bulk_losses(const std::vector<ProbePath>& paths) override {
     return std::vector<bool>(paths.size());

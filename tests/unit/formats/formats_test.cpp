@@ -40,7 +40,7 @@ TEST(Formats, StatusKeepsItsKeys) {
       R"("endpoints":["a:2","b:2"],"rate":null,)"
       R"("mode":null,"mtu":null,"master":null,"traffic":null,)"
       R"("medium":"infiniband","loss":null,"since":null,"flaps":0,"drained":false}],)"
-      R"("tested":false,"findings":[]})");
+      R"("segments":[],"tested":false,"findings":[]})");
 }
 
 TEST(Formats, LinkStatesKeepTheirNames) {
@@ -52,9 +52,10 @@ TEST(Formats, LinkStatesKeepTheirNames) {
 TEST(Formats, ApplyAndDestroyKeepTheirKeys) {
   EXPECT_EQ(without_spaces(result_json({{{"a", {"c"}}}, {"p"}, {"w"}, {"u"}})),
             R"({"changed":true,"changes":{"a":["c"]},"problems":["p"],"warnings":["w"],)"
-            R"("unmanaged":["u"]})");
-  EXPECT_EQ(without_spaces(result_json({})),
-            R"({"changed":false,"changes":{},"problems":[],"warnings":[],"unmanaged":[]})");
+            R"("unmanaged":["u"],"unmanaged_scripts":{}})");
+  EXPECT_EQ(
+      without_spaces(result_json({})),
+      R"({"changed":false,"changes":{},"problems":[],"warnings":[],"unmanaged":[],"unmanaged_scripts":{}})");
 }
 
 TEST(Formats, DoctorKeepsItsKeys) {

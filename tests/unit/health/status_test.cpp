@@ -165,9 +165,16 @@ TEST(Wait, KnowsWhomThisHostCanReach) {
   EXPECT_THROW(hosts_to_await(a, {"n"}, false), UsageError);
 
   HostFacts& c = bench.host('c');
-  EXPECT_TRUE(neighbours_are_steady(*c.plan, c.meshd));
+  EXPECT_TRUE(is_steady_neighbour(*c.plan, c.meshd, 2) && is_steady_neighbour(*c.plan, c.meshd, 4));
   c.meshd->links[1].health = LinkHealth::Silent;
-  EXPECT_FALSE(neighbours_are_steady(*c.plan, c.meshd));
+  EXPECT_FALSE(is_steady_neighbour(*c.plan, c.meshd, 2) &&
+               is_steady_neighbour(*c.plan, c.meshd, 4));
+
+  EXPECT_THAT(hosts_needed_at_boot(*c.plan, "/dev/sda / ext4\n # n-ib:/x /mnt nfs"),
+              ElementsAre(2));
+  for (const char* line : {"N-ib:/x /mnt nfs", "What=//n-rdma/x", "--traddr=10.77.16.10"}) {
+    EXPECT_THAT(hosts_needed_at_boot(*c.plan, line), ElementsAre(2, 4)) << line;
+  }
 }
 
 }  // namespace

@@ -59,6 +59,15 @@ TEST(Keepers, WhatIfupdown2SaysCountsOnceBesideItsFiles) {
                           StartsWith("stop: ifupdown builds up1 on eth2; ")));
 }
 
+TEST(Keepers, FrrMayRouteIpv6ThatASegmentKeeps) {
+  const Surroundings found{.frr_files = {{"/etc/frr/frr.conf",
+                                          "interface lo\n ipv6 address fc00::81/128\n"
+                                          "interface eth1\n ipv6 ospf6 area 0\nrouter ospf6\n"}}};
+  EXPECT_THAT(claims(found), ElementsAre(HasSubstr("its address fc00::81/128, which no segment")));
+  EXPECT_THAT(claims(found, "segments: {ceph: {addresses: {a: fc00::81/128}}}\n"),
+              ElementsAre(StartsWith("take: FRR routes over eth1")));
+}
+
 TEST(Keepers, ALiveBondAndItsStanzaAreOneObstacle) {
   EXPECT_THAT(claims({.ifupdown_files = {{kMainFile, "iface bond0\n slaves eth1\n"}},
                       .bonds = {{"eth1", "bond0"}}}),

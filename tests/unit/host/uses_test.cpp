@@ -45,6 +45,18 @@ TEST(Uses, SoAreBlockDevicesWhoseSettingsAreNotShown) {
       ElementsAre("0 is attached", "connection1:0 is attached", "nvme1 is attached"));
 }
 
+TEST(Uses, ASegmentsAddressesCountInEitherFamily) {
+  const Segment segment{.name = "x", .addresses = {{"b", {*parse_ip_prefix("fd00::2/64")}}}};
+  const UseTables tables{
+      .mounts = "[fd00::2]:6789:/ /mnt ceph rw 0 0\n[fd00::9]:/ /other nfs4 addr=fd00::9 0 0",
+      .sockets =
+          "0: 000000FD000000000000000001000000:D000 000000FD000000000000000002000000:0CE4 01 0:0"};
+  EXPECT_THAT(
+      find_uses_of(segment, tables),
+      ElementsAre(testing::Field(&Use::what, "/mnt is mounted from [fd00::2]:6789:/"),
+                  testing::Field(&Use::what, "it has 1 TCP connection with b on port 3300")));
+}
+
 TEST(Uses, ConnectionsAreCountedByTheirEndsAndServersPort) {
   EXPECT_THAT(
       uses_in({.sockets = R"(  sl  local_address rem_address   st tx_queue

@@ -57,9 +57,11 @@ MeshState state_of(const HostPlan& plan, const std::set<int>& trusted, const std
   const auto& hosts = plan.mesh.hosts;
   for (std::size_t i = 0; i < plan.mesh.links.size(); ++i) {
     const Link& link = plan.mesh.links[i];
-    if (!carries_transit(plan.mesh, link)) continue;
+    if (!is_routed(plan.mesh, link)) continue;
     const Liveness unless_up = dead.contains(link.id) ? Liveness::Down : Liveness::Settling;
     for (const std::size_t side : {0U, 1U}) {
+      if (!hosts[link.ends[side].host].managed()) continue;
+      const bool is_stub = !hosts[link.ends[1 - side].host].managed();
       const Ipv4 host = *hosts[link.ends[side].host].address;
       state[host].host = host;
       state[host].ends.push_back({.near = link.ends[side].address.address,
@@ -68,7 +70,8 @@ MeshState state_of(const HostPlan& plan, const std::set<int>& trusted, const std
                                   .link_id = static_cast<std::uint16_t>(link.id),
                                   .mtu = static_cast<std::uint16_t>(plan.wiring[i].mtu),
                                   .liveness = trusted.contains(link.id) ? Liveness::Up : unless_up,
-                                  .has_adjacency = !dead.contains(link.id)});
+                                  .has_adjacency = !dead.contains(link.id) && !is_stub,
+                                  .is_stub = is_stub});
     }
   }
   return state;

@@ -74,6 +74,7 @@ TEST(HostNetworkRoute, IsNotClaimedByAHostWhoseAddressLiesElsewhere) {
 TEST(Hints, NameEveryOtherManagedHostInATableThatNoRuleUses) {
   HostPlan plan = plan_of(5, {{0, 1}, {1, 2}, {2, 3}, {3, 0}, {0, 4}}, Routing::Bird);
   plan.mesh.hosts.back().address.reset();
+  plan.mesh.hosts.back().is_managed = false;
   Machine host(plan);
   host.follow(plan);
   EXPECT_THAT(hints_of(host),
@@ -94,6 +95,7 @@ TEST(Hints, GoWithTheirHost) {
 TEST(DummyMtu, IsTheSmallestBetweenManagedHostsEvenOnOthersCables) {
   HostPlan plan = plan_of(4, {{0, 1}, {1, 2, 4092}, {2, 0}, {0, 3, 2044}});
   plan.mesh.hosts.back().address.reset();
+  plan.mesh.hosts.back().is_managed = false;
   Machine host(plan);
   host.follow(plan);
   EXPECT_EQ(host.network.dummy()->mtu, 4092);

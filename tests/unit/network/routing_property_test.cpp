@@ -13,7 +13,8 @@ namespace {
 
 constexpr unsigned kSeeds = 40;
 
-// With parallel cables, mixed MTUs, an address outside the networks, and an unmanaged host.
+// With parallel cables, mixed MTUs, an address outside the networks, and an unmanaged host
+// that mostly has an address.
 HostPlan random_plan(std::mt19937& random) {
   const std::size_t hosts = 2 + random() % 5;
   const std::size_t density = random() % 4;  // From a tree to a full mesh.
@@ -33,7 +34,8 @@ HostPlan random_plan(std::mt19937& random) {
   join(random() % hosts, hosts);
   std::ranges::shuffle(cables, random);
   HostPlan plan = plan_of(hosts + 1, cables);
-  plan.mesh.hosts.back().address.reset();
+  if (random() % 3 == 0) plan.mesh.hosts.back().address.reset();
+  plan.mesh.hosts.back().is_managed = false;
   plan.mesh.hosts[random() % hosts].address = parse_ipv4("192.168.7.7");
   return plan;
 }
@@ -89,7 +91,9 @@ class World {
         const Fate fate = send(from, address, owner);
         const bool arrives = fate == Fate::Delivered;
         const bool is_dropped = fate == Fate::Dropped || fate == Fate::TooBig;
-        ASSERT_TRUE(arrives || (is_dropped && !(must_arrive && connected.contains(owner))))
+        const bool is_within_reach =
+            connected.contains(owner) || leads_to_unmanaged(connected, address);
+        ASSERT_TRUE(arrives || (is_dropped && !(must_arrive && is_within_reach)))
             << "fate " << static_cast<int>(fate) << " from host " << from << " to "
             << to_string(address) << " without links " << testing::PrintToString(failed_);
       }
@@ -109,10 +113,20 @@ class World {
     return found;
   }
 
+  bool leads_to_unmanaged(const std::set<std::size_t>& connected, Ipv4 address) const {
+    return address == plan_.mesh.hosts.back().address &&
+           std::ranges::any_of(plan_.mesh.links, [&](const Link& link) {
+             return link.touches(machines_.size()) && !failed_.contains(link.id) &&
+                    connected.contains(link.across_from(machines_.size()));
+           });
+  }
+
   // With their owners. A failed cable's addresses are gone with it.
   std::map<Ipv4, std::size_t> addresses() const {
     std::map<Ipv4, std::size_t> owners;
-    for (std::size_t i = 0; i < machines_.size(); ++i) owners[*plan_.mesh.hosts[i].address] = i;
+    for (std::size_t i = 0; i < plan_.mesh.hosts.size(); ++i) {
+      if (const auto& address = plan_.mesh.hosts[i].address) owners[*address] = i;
+    }
     for (const Link& link : plan_.mesh.links) {
       if (failed_.contains(link.id)) continue;
       for (const Endpoint& end : link.ends) owners[end.address.address] = end.host;
@@ -188,6 +202,7 @@ TEST(StaticRoutes, JoinTheEndsOfAPulledCableOfARingWithNoDaemon) {
     for (std::size_t host = 0; host < hosts; ++host) cables.push_back({host, (host + 1) % hosts});
     HostPlan plan = plan_of(hosts + 1, cables);
     plan.mesh.hosts.back().address.reset();
+    plan.mesh.hosts.back().is_managed = false;
     World world{plan};
     world.fail(plan.mesh.links[1], false);
     EXPECT_TRUE(world.arrives(0, 1) && world.arrives(1, 0)) << hosts;

@@ -17,7 +17,7 @@ const std::string kBegin = "# BEGIN ibmesh: meshd rewrites all lines up to END";
 const std::string kBlock = kBegin + "\n10.77.0.1\ta-ib\n# END ibmesh\n";
 
 TEST(HostsFile, TheBlockComesAndGoesLeavingEveryOtherByte) {
-  ASSERT_EQ(hosts_block({{"a-ib", *parse_ipv4("10.77.0.1")}}), kBlock);
+  ASSERT_EQ(hosts_block({{.hosts = {{"a", 1, parse_ipv4("10.77.0.1")}}, .suffix = "-ib"}}), kBlock);
   const std::pair<std::string, std::string> cases[] = {
       {"", kBlock},
       {"127.0.0.1 localhost\n\n", "127.0.0.1 localhost\n\n" + kBlock},

@@ -106,7 +106,8 @@ Plan shape(std::string_view cables) {
       const char name = cables[at + side];
       if (names.find(name) == std::string::npos) {
         names += name;
-        plan.hosts.push_back({.address = name == 'n' ? std::nullopt : std::optional{Ipv4{1}}});
+        plan.hosts.push_back({.address = name == 'n' ? std::nullopt : std::optional{Ipv4{1}},
+                              .is_managed = name != 'n' && name != 'r'});
       }
       link.ends[side].host = names.find(name);
     }
@@ -132,6 +133,10 @@ TEST(Graph, Shapes) {
       {"ab bc ca cn", true, false, {{}, {3}}},
       {"ab bc cn na", false, true, {{1}, {0, 1, 2, 3}}},
       {"ab ab an an", true, true, {{}, {2}}},
+      // r is unmanaged too, but has an address.
+      {"ab bc ca ar br", true, false, {}},
+      {"ab bc ca ar ar", true, false, {{0}, {}}},
+      {"ab bc ca ar", true, false, {{0}, {3}}},
   };
   for (const auto& c : cases) {
     const Plan plan = shape(c.cables);
@@ -256,6 +261,7 @@ a     1   10.77.0.1  a-ib    admin@192.0.2.12
 b     2   10.77.0.2  b-ib    b
 c     3   10.77.0.3  c-ib    c
 nas   4   unmanaged  nas-ib  -
+nas has no address, so a, b cannot reach it. For every host to reach it by any of its cables, give it `address: 10.77.0.4`.
 
 LINK  ENDPOINT    LID  ADDRESS         NAME     SETTINGS
 1     a:1         1    10.77.16.1/30   a-ib1    prefix 0xfec0000000000001

@@ -127,7 +127,7 @@ TEST(Refusal, OfHosts) {
       {with_host("ssh: b:2222"), "3: ssh cannot be 'b:2222'; write host, user@host or ssh://"},
       {with_host("managed: maybe"), "3: managed cannot be 'maybe'"},
       {with_host("managed: false, ssh: x"), "3: an unmanaged host is never contacted"},
-      {with_host("managed: false, address: 10.9.0.1"), "3: an unmanaged host has no host address"},
+      {with_host("managed: false, address: 10.77.16.9"), "3: b's address 10.77.16.9 overlaps"},
   });
 }
 

@@ -147,7 +147,7 @@ case_a_slow_and_noisy_cable() {
 	cable noise A:1 1
 	meshctl doctor "$found" >/run/findings || true
 	output=$(grep -A 1 'is slow' /run/findings) follow A ethtool
-	output=$(grep -A 1 'a:eth1 counts errors' /run/findings) follow A ethtool
+	output=$(grep -A 1 'a:eth1 counts errors' /run/findings) follow A 'link show'
 	cable noise A:1 0
 }
 

@@ -196,6 +196,31 @@ case_openfabric() {
 	all_answer "FRR routes again"
 }
 
+ipv6_address() { echo "fc00::${address[$1]##*.}"; }
+ipv6_answers() { pings "$1" -W1 "$(ipv6_address A)" "$(ipv6_address B)" "$(ipv6_address C)"; }
+
+openfabric_with_ipv6() {
+	openfabric "$1"
+	sed -i -e '1i ipv6 forwarding' -e "/ ip address/a\\ ipv6 address $(ipv6_address "$1")/128" \
+		-e '/ ip router openfabric/a\ ipv6 router openfabric 1' "$(host_root "$1")/etc/frr/frr.conf"
+}
+
+ipv6_takes_a_detour() {
+	check "the IPv6 addresses answer" wait_for 20 each "$RIG_HOSTS" ipv6_answers
+	cable pull A:1
+	check "also by a detour" wait_for 3 ipv6_answers A
+	mend_ring
+}
+
+case_ipv6_loopbacks() {
+	start_from openfabric_with_ipv6
+	require "the hand-made mesh carries IPv6" wait_for 60 each "$RIG_HOSTS" ipv6_answers
+	refused 'its address fc00::50/128, which no segment has'
+	echo 'segments: {ceph: {addresses: {a: fc00::50/128, b: fc00::51/128, c: fc00::52/128}}}' >>"$found"
+	moves_for_good ipv6_takes_a_detour
+	check "FRR routes them again" wait_for 90 each "$RIG_HOSTS" ipv6_answers
+}
+
 # As Proxmox's SDN writes a fabric.
 sdn_fabric() {
 	mkdir -p "$(network "$1")/interfaces.d"
