@@ -115,7 +115,6 @@ void check_verbs(const ExaminedHost& host, const Ends& ends) {
 
 std::string how_to_disarm(const OtherManager& manager, const std::string& apply) {
   const std::string or_take_over = ", or run `" + apply + " --take-over`";
-  if (manager.name == "wicked") return "set STARTMODE=off in that file";
   if (manager.name == "ifupdown") return "remove that stanza and its `auto`" + or_take_over;
   if (manager.name == "NetworkManager") {
     return fmt::format(
@@ -132,9 +131,9 @@ std::string how_to_disarm(const OtherManager& manager, const std::string& apply)
 void check_managers(const ExaminedHost& host, const End& end) {
   for (const OtherManager& manager : host.evidence.managers) {
     if (!end.port.interface || manager.interface != end.port.interface->name) continue;
-    if (manager.is_bond) {
+    if (!manager.what.empty()) {
       if (end.port.ethernet() && !end.port.ethernet()->duty.empty()) continue;  // That says so.
-      host.report(Bonded, with<"interface">(manager.interface), with<"bond">(manager.name));
+      host.report(Claimed, with<"what">(manager.what), with<"fix">(manager.fix));
       continue;
     }
     Fault& fault = host.report(

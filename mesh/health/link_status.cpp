@@ -88,15 +88,9 @@ std::optional<int> spare_paths(const Inquiry& inquiry, const Paths& paths, const
     const auto forwards = [&](std::size_t host) {
       return host != self && host != middle && !excluded.transit_hosts.contains(host);
     };
-    if (middle == far || excluded.transit_hosts.contains(middle)) return false;
-    if (next == far || !forwards(next)) return next == far;
-    const auto reached = reachable_from(inquiry.plan, next, works, forwards);
-    for (std::size_t i = 0; i < inquiry.plan.links.size(); ++i) {
-      const Link& last = inquiry.plan.links[i];
-      if (!last.touches(far) || !works(i)) continue;
-      if (reached.contains(last.across_from(far)) && forwards(last.across_from(far))) return true;
-    }
-    return false;
+    return middle != far && !excluded.transit_hosts.contains(middle) &&
+           (next == far ||
+            (forwards(next) && reachable_from(inquiry.plan, next, works, forwards).contains(far)));
   };
   std::set<std::size_t> spares;
   for (const auto& [from, to, trial, cable] : paths.journeys()) {

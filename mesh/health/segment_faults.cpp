@@ -38,6 +38,11 @@ bool check_on_host(Inquiry& inquiry, std::size_t host, const Segment& segment,
   if (const auto address = parse_ip_address(facts.diverted)) {
     inquiry.report(SegmentDiverted, {host}, name, with<"address">(address_text(*address)));
   }
+  // Unless the firewall that is known to stop the mesh does it.
+  const auto is_firewall = [](const Fault& fault) { return fault.cause == FirewallDrops; };
+  if (!facts.blocked.empty() && !inquiry.find(is_firewall)) {
+    inquiry.report(SegmentBlocked, {host}, name, with<"address">(facts.blocked));
+  }
   std::vector<std::string> silent;
   for (const Ipv4 address : facts.unheard) {
     const auto peer = owner_of(address, inquiry.plan);
@@ -50,7 +55,8 @@ bool check_on_host(Inquiry& inquiry, std::size_t host, const Segment& segment,
     inquiry.report(SegmentSilent, {host}, name, with<"peers">(fmt::join(silent, ", ")),
                    with<"port">(kSegmentPort));
   }
-  return facts.uplink.empty() && !is_narrow && facts.diverted.empty() && facts.unheard.empty();
+  return facts.uplink.empty() && !is_narrow && facts.diverted.empty() && facts.blocked.empty() &&
+         facts.unheard.empty();
 }
 
 }  // namespace

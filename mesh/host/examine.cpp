@@ -1,5 +1,6 @@
 #include "mesh/host/examine.hpp"
 
+#include <net/if.h>
 #include <unistd.h>
 
 #include <cstdlib>
@@ -60,6 +61,10 @@ std::string work_of_stopped_frr(const HostPlan& plan, const Surroundings& found)
     of_mesh.push_back(moved.interface);
   }
   for (const auto& [path, text] : read_frr_files()) {
+    // A port may be unplugged, or may have been renamed.
+    for (const std::string& name : frr_interfaces(text)) {
+      if (::if_nametoindex(name.c_str()) == 0) of_mesh.push_back(name);
+    }
     if (std::string work = frr_work_beyond(text, of_mesh, plan.mesh); !work.empty()) return work;
   }
   return {};

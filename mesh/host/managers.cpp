@@ -12,15 +12,14 @@ namespace {
 
 namespace fs = std::filesystem;
 
-// Of ifupdown, systemd-networkd or wicked.
+// Of ifupdown or systemd-networkd.
 bool sets_addresses(std::string_view settings) {
   const std::string text = lower_case(settings);
   return std::ranges::any_of(split(text, "\n"), [](std::string_view line) {
     const auto words = split(line, " \t='\"");
     if (words.size() < 2 || words[0].starts_with('#')) return false;
     if (words[0] == "dhcp") return words[1] != "no" && words[1] != "false";
-    return words[0] == "address" || words[0].starts_with("ipaddr") ||
-           words.back().starts_with("dhcp");
+    return words[0] == "address" || words.back().starts_with("dhcp");
   });
 }
 
@@ -40,10 +39,12 @@ void add_ifupdown(const std::string& interface, const std::string& name, const S
 std::vector<OtherManager> read_managers(const fs::path& root, const Surroundings& found) {
   std::vector<OtherManager> managers;
   for (const auto& [port, interface] : found.interfaces) {
-    for (const Upper& upper : uppers_of(port, interface, found)) {
-      managers.push_back({.interface = interface, .name = upper.name, .is_bond = true});
+    const std::size_t before = managers.size();
+    for (const Obstacle& claim : other_managers(port, interface, {}, found)) {
+      if (claim.take_over) continue;
+      managers.push_back({.interface = interface, .what = claim.what, .fix = claim.fix});
     }
-    if (found.bonds.contains(interface)) continue;
+    if (managers.size() > before) continue;
     for (const std::string& name : found.names_of(interface)) {
       add_ifupdown(interface, name, found, managers);
     }
@@ -54,11 +55,6 @@ std::vector<OtherManager> read_managers(const fs::path& root, const Surroundings
     }
     if (found.network_manager_interfaces.contains(interface)) {
       managers.push_back({interface, "NetworkManager", "", true});
-    }
-    const std::string ifcfg = "etc/sysconfig/network/ifcfg-" + interface;
-    const std::string text = read_attribute(root / ifcfg);
-    if (!text.empty() && value_of(text, "STARTMODE").find("off") == std::string::npos) {
-      managers.push_back({interface, "wicked", '/' + ifcfg, sets_addresses(text)});
     }
   }
   return managers;

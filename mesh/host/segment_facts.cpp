@@ -10,24 +10,40 @@
 namespace mesh {
 namespace {
 
-std::string first_diverted(Kernel& kernel, const Segment& segment, const DesiredSegment& own,
-                           const SegmentDevice& device) {
-  const int holder = device.bridge_index != 0 ? device.bridge_index : device.index;
-  for (const auto& [host, addresses] : segment.addresses) {
-    for (const IpPrefix& address : addresses) {
-      if (addresses == own.addresses ||
-          std::ranges::count(own.addresses, address.is_ipv6, &IpPrefix::is_ipv6) == 0) {
+// Those of a family that this host has there too, with the host address of each one's holder.
+std::map<IpPrefix, Ipv4> others_addresses(const Segment& segment, const HostPlan& plan) {
+  std::map<IpPrefix, Ipv4> others;
+  const Host& self = plan.mesh.hosts[plan.self];
+  const std::vector<IpPrefix> own = addresses_on(segment, self);
+  for (const Host& host : plan.mesh.hosts) {
+    for (const IpPrefix& address : addresses_on(segment, host)) {
+      if (&host == &self || std::ranges::count(own, address.is_ipv6, &IpPrefix::is_ipv6) == 0)
         continue;
-      }
-      if (kernel.interface_towards(address) != holder) return address_text(address);
+      others[address] = *host.address;
     }
   }
-  return {};
+  return others;
+}
+
+void try_addresses(Kernel& kernel, const std::map<IpPrefix, Ipv4>& others,
+                   const SegmentDevice& device, SegmentFacts& facts) {
+  const int holder = device.bridge_index != 0 ? device.bridge_index : device.index;
+  std::vector<IpPrefix> within_reach;
+  for (const auto& [address, host] : others) {
+    if (kernel.interface_towards(address) != holder) {
+      facts.diverted = address_text(address);
+    } else if (device.heard.contains(host)) {
+      within_reach.push_back(address);
+    }
+  }
+  if (const auto silent = kernel.first_unanswered(within_reach))
+    facts.blocked = address_text(*silent);
 }
 
 }  // namespace
 
-std::vector<SegmentFacts> survey_segments(Kernel& kernel, const HostPlan& plan) {
+std::vector<SegmentFacts> survey_segments(Kernel& kernel, const HostPlan& plan,
+                                          bool tries_traffic) {
   std::vector<SegmentFacts> all;
   const DesiredSegments desired = desired_segments(plan);
   if (desired.empty()) return all;
@@ -37,16 +53,18 @@ std::vector<SegmentFacts> survey_segments(Kernel& kernel, const HostPlan& plan) 
     SegmentFacts& facts = all.emplace_back(SegmentFacts{.name = segment->name, .mtu = own.mtu});
     if (segment->bridge) {
       const auto bridge = state.bridges.find(*segment->bridge);
-      facts.lacks_bridge = bridge == state.bridges.end();
+      facts.lacks_bridge = bridge == state.bridges.end() || !bridge->second.up;
       if (!facts.lacks_bridge) {
         facts.uplink = bridge->second.uplink;
-        facts.widest_guest_mtu = bridge->second.widest_mtu;
+        facts.widest_guest_mtu =
+            std::max(bridge->second.widest_mtu, own.addresses.empty() ? 0 : bridge->second.mtu);
       }
     }
     const auto found = state.devices.find(interface_of(*segment));
     const SegmentDevice device = found == state.devices.end() ? SegmentDevice{} : found->second;
     std::ranges::set_difference(own.peers, device.heard, std::back_inserter(facts.unheard));
-    if (device.up) facts.diverted = first_diverted(kernel, *segment, own, device);
+    if (device.up && tries_traffic)
+      try_addresses(kernel, others_addresses(*segment, plan), device, facts);
   }
   return all;
 }

@@ -8,7 +8,7 @@
 
 namespace mesh {
 
-std::vector<SegmentFacts> survey_segments(Kernel& kernel, const HostPlan& plan);
+std::vector<SegmentFacts> survey_segments(Kernel& kernel, const HostPlan& plan, bool tries_traffic);
 
 // The guests on their bridges, and all that uses their addresses.
 std::vector<Use> find_segment_uses(Kernel& kernel, const HostPlan& plan, const UseTables& tables);

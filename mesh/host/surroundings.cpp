@@ -129,7 +129,7 @@ void read_ifupdown_files(const std::string& pattern, std::map<std::string, std::
   }
 }
 
-// Both managers keep a file of state for each interface under /run.
+// The two newer managers keep a file of state for each interface under /run.
 void read_managers(const Interface& interface, Surroundings& found) {
   const std::string index = std::to_string(interface.index);
   const std::string networkd = read_attribute("/run/systemd/netif/links/" + index);
@@ -140,6 +140,11 @@ void read_managers(const Interface& interface, Surroundings& found) {
   const std::string manager = read_attribute("/run/NetworkManager/devices/" + index);
   if (value_of(manager, "managed") == "true" && !value_of(manager, "connection-uuid").empty()) {
     found.network_manager_interfaces.insert(interface.name);
+  }
+  const std::string ifcfg = "/etc/sysconfig/network/ifcfg-" + interface.name;
+  const std::string text = read_attribute(ifcfg);
+  if (!text.empty() && value_of(text, "STARTMODE").find("off") == std::string::npos) {
+    found.wicked_files[interface.name] = ifcfg;
   }
 }
 

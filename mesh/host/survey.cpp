@@ -74,7 +74,7 @@ HostFacts survey_host(const System& system, Platform& platform, bool with_ethern
   if (!facts.plan) return facts;
   const Network network = system.kernel.observe(WhichRoutes::Meshd);
   facts.unforwarded = unforwarded_interfaces(facts.plan->mesh.hosts[facts.plan->self], network);
-  facts.segments = survey_segments(system.kernel, *facts.plan);
+  facts.segments = survey_segments(system.kernel, *facts.plan, false);
   facts.egress = read_egress(system.kernel, *facts.plan);
   facts.bird_is_stopped =
       facts.plan->mesh.routing == Routing::Bird &&
@@ -93,6 +93,7 @@ HostFacts try_and_survey_host(const System& system, Platform& platform, bool wit
   }
   HostFacts facts = survey_host(system, platform, with_ethernet);
   if (facts.plan == plan) facts.trials = std::move(trials);
+  if (facts.plan) facts.segments = survey_segments(system.kernel, *facts.plan, true);
   // Or else it is known already that the names may be missing.
   if (facts.meshd_follows_plan && facts.meshd->problems.empty()) {
     facts.misnamed = platform.misnamed(*facts.plan);

@@ -64,7 +64,7 @@ void undo_last_in_file(Disk& disk, std::span<const TextEdit> edits, Outcome& out
   } else if (const auto restored = undo_last(text.value_or(""), edits)) {
     disk.replace(path, *restored);
   } else {
-    outcome.warnings.push_back(
+    outcome.problems.push_back(
         fmt::format("{} was edited since the take-over, and is left without these lines: {}",
                     edit.path, fmt::join(split(edit.before, "\n"), " | ")));
   }

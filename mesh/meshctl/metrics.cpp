@@ -110,7 +110,7 @@ void add_port(Exposition& out, const std::string& link, const Port& port, bool h
 }
 
 void add_unmanaged_hosts(Exposition& out, const HostFacts& facts) {
-  if (!facts.trials || facts.plan->mesh.routing == Routing::None) return;
+  if (!facts.trials) return;
   for (const Host& host : facts.plan->mesh.hosts) {
     if (host.managed() || !host.address) continue;
     const auto reaches_it = [&](const Trial& trial) {

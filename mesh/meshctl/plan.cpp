@@ -57,7 +57,7 @@ std::string host_table(const Plan& plan) {
     }
   }
   for (std::size_t i = 0; i < plan.hosts.size(); ++i) {
-    if (!plan.hosts[i].address) text += how_to_route_to(plan, i);
+    if (!plan.hosts[i].address && routes_to_unmanaged(plan)) text += how_to_route_to(plan, i);
   }
   return text;
 }

@@ -45,7 +45,8 @@ struct OtherManager {
   std::string name;
   std::string file;
   bool sets_addresses = false;
-  bool is_bond = false;  // Or a bridge, or any other interface that it is part of.
+  std::string what;  // Instead, in apply's words, for a claim that cannot be taken over.
+  std::string fix;
 };
 
 struct Firewall {

@@ -125,9 +125,10 @@ struct SegmentFacts {
   bool lacks_bridge = false;
   std::string uplink;  // Of its bridge, which it therefore has not joined.
   int mtu = 0;
-  int widest_guest_mtu = 0;
+  int widest_guest_mtu = 0;   // The host counts as one if it has an address on the bridge.
   std::vector<Ipv4> unheard;  // Hosts whose beacons do not come.
   std::string diverted;       // Another host's address, which a route leads off the segment.
+  std::string blocked;        // One that neither accepts nor refuses a TCP connection.
 };
 
 // A name of the mesh that the host looks up wrongly.

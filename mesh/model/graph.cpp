@@ -158,9 +158,12 @@ std::vector<std::size_t> first_hosts_of_parts(const Plan& plan) { return Search(
 std::set<std::size_t> reachable_from(const Plan& plan, std::size_t from, const IndexTest& works,
                                      const IndexTest& forwards) {
   const auto counts = [&](std::size_t link) {
-    return carries_transit(plan, plan.links[link]) && works(link);
+    return is_routed(plan, plan.links[link]) && works(link);
   };
-  const auto reached = walk(steps_from_each(plan, counts), from, forwards);
+  const auto passes = [&](std::size_t host) {
+    return plan.hosts[host].managed() && forwards(host);
+  };
+  const auto reached = walk(steps_from_each(plan, counts), from, passes);
   return {reached.begin(), reached.end()};
 }
 
@@ -172,9 +175,12 @@ std::vector<std::size_t> depth_first_order(const Plan& plan) {
 std::vector<std::size_t> parts_of(const Plan& plan, const IndexTest& works) {
   const std::size_t unknown = plan.hosts.size();
   std::vector<std::size_t> firsts(plan.hosts.size(), unknown);
+  const auto joins = [&](std::size_t link) {
+    return carries_transit(plan, plan.links[link]) && works(link);
+  };
   for (std::size_t first = 0; first < firsts.size(); ++first) {
     if (firsts[first] != unknown) continue;
-    for (const std::size_t host : reachable_from(plan, first, works)) firsts[host] = first;
+    for (const std::size_t host : reachable_from(plan, first, joins)) firsts[host] = first;
   }
   return firsts;
 }

@@ -18,14 +18,19 @@ bool is_tree(const Plan& plan);
 inline constexpr std::size_t kMostHostsOfAnyShape = 64;
 inline bool is_small(const Plan& plan) { return count_managed(plan) <= kMostHostsOfAnyShape; }
 
+inline bool routes_to_unmanaged(const Plan& plan) {
+  return plan.routing == Routing::Static || (plan.routing == Routing::Bird && is_small(plan));
+}
+
 // What `routing: auto` means.
 Routing automatic_routing(const Plan& plan);
 
 // The first managed host of each part that no cable joins to another. A whole mesh has one.
 std::vector<std::size_t> first_hosts_of_parts(const Plan& plan);
 
-// The hosts that `from` reaches, itself among them, over the links between managed hosts that
-// `works` accepts and through the hosts that `forwards` accepts. All are indexes into the plan.
+// The hosts that `from` reaches, itself among them, over the routed links that
+// `works` accepts and through the managed hosts that `forwards` accepts. All are indexes into the
+// plan.
 using IndexTest = std::function<bool(std::size_t)>;
 std::set<std::size_t> reachable_from(
     const Plan& plan, std::size_t from, const IndexTest& works,
@@ -34,7 +39,7 @@ std::set<std::size_t> reachable_from(
 // From the first host, and with unmanaged hosts too. A ring comes out in its order.
 std::vector<std::size_t> depth_first_order(const Plan& plan);
 
-// For each host, the first of those that it reaches over such links.
+// For each host, the first of those that it reaches over such links. An unmanaged host is alone.
 std::vector<std::size_t> parts_of(const Plan& plan, const IndexTest& works);
 
 // Indexes into the plan, in its order.

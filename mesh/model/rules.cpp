@@ -265,11 +265,12 @@ std::vector<Flaw> shape_flaws(const Plan& plan) {
     flaws.push_back({at_setting("routing"), "with routing: none nothing routes the hosts' networks",
                      "take routing out, or take networks out and route them yourself"});
   }
-  for (std::size_t i = 0; plan.routing == Routing::Bird && i < plan.hosts.size(); ++i) {
-    if (plan.hosts[i].managed() || !plan.hosts[i].address || is_small(plan)) continue;
+  for (std::size_t i = 0; !routes_to_unmanaged(plan) && i < plan.hosts.size(); ++i) {
+    if (plan.hosts[i].managed() || !plan.hosts[i].address) continue;
     flaws.push_back(
         {at_host(i, "address"),
-         fmt::format("with over {} managed hosts, BIRD does not route to an unmanaged one",
+         fmt::format("nothing routes to an unmanaged host with routing: none, or with bird "
+                     "on over {} hosts",
                      kMostHostsOfAnyShape),
          "take its address out"});
   }

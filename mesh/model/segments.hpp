@@ -47,6 +47,8 @@ struct SegmentDevice {
 
 struct Bridge {
   int index = 0;
+  bool up = false;
+  int mtu = 0;
   int guests = 0;      // Its ports that lead to virtual machines or containers.
   int widest_mtu = 0;  // Of those.
   std::string uplink;  // Any other port but a segment, unless the bridge runs STP.

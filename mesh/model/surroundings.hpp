@@ -60,6 +60,7 @@ struct Surroundings {
   std::map<std::string, std::vector<std::string>> alternative_names;  // By interface.
   // Text, by path, if FRR runs now or at boot. What it says that it runs counts as one more.
   std::map<std::string, std::string> frr_files;
+  std::map<std::string, std::string> wicked_files;  // Path, by the interface that it sets at boot.
   // By interface: those that ifupdown2 says it would build on it.
   std::map<std::string, std::vector<std::string>> ifupdown2_uppers;
   // By path, the lists of unmanaged devices that would replace ibmesh's own.

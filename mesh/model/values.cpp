@@ -63,16 +63,20 @@ bool is_segment_name(std::string_view text) {
   return text.size() <= kMaxSegmentName && is_dns_label(text);
 }
 
-bool is_interface_name(std::string_view text) {
-  return text.size() < IFNAMSIZ && is_word(lower_case(text), "._-") && !text.starts_with('.');
+bool is_bridge_name(std::string_view text) {
+  return text.size() < IFNAMSIZ && is_word(lower_case(text), "._-") && !text.starts_with('.') &&
+         text != "mesh0" && !text.starts_with("mesh-");
 }
 
 std::optional<IpPrefix> parse_segment_address(std::string_view text) {
   const auto prefix = parse_ip_prefix(text);
   if (!prefix || prefix->length < 8) return std::nullopt;
   const std::uint8_t first = prefix->octets[0];
-  const bool is_usable = prefix->is_ipv6 ? first != 0 && first < 0xfe : is_unicast(*prefix->ipv4());
-  return is_usable ? prefix : std::nullopt;
+  if (prefix->is_ipv6) return first != 0 && first < 0xfe ? prefix : std::nullopt;
+  const Cidr cidr = *prefix->ipv4();
+  const std::uint64_t offset = bits(cidr.address) - bits(cidr.network().address);
+  const bool is_a_hosts = cidr.size() <= 2 || (offset != 0 && offset != cidr.size() - 1);
+  return is_a_hosts && is_unicast(cidr) ? prefix : std::nullopt;
 }
 
 bool is_unicast(Cidr network) {

@@ -39,9 +39,9 @@ bool is_suffix(std::string_view text);
 bool is_ssh_target(std::string_view text);
 
 bool is_segment_name(std::string_view text);
-bool is_interface_name(std::string_view text);
+bool is_bridge_name(std::string_view text);  // An interface's, but none of the mesh's own.
 
-// Unicast and not link-local, with a prefix of /8 or longer.
+// A host's, not a network's or link-local, with a prefix of /8 or longer.
 std::optional<IpPrefix> parse_segment_address(std::string_view text);
 
 // Not in 0.0.0.0/8, loopback, multicast or above.

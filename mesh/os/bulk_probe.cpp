@@ -37,19 +37,35 @@ struct Offload {
   std::array<std::uint16_t, 2> checksum_place{};
 };
 
-std::optional<ethhdr> ethernet_header_for(const ProbePath& path) try {
+struct FirstHop {
   ethhdr header{.h_proto = htons(ETH_P_IP)};
-  const auto copy = [](std::uint16_t type, unsigned char* to) {
-    return [=](const auto&, const NetlinkAttributes& attributes) {
-      return std::ranges::copy(attributes.number<MacAddress>(type).bytes, to).out;
-    };
+  int segments = 0;  // As many as TCP would be allowed to hand over at once.
+};
+
+std::optional<FirstHop> first_hop_of(const ProbePath& path) try {
+  FirstHop hop;
+  const auto read_own = [&](const ifinfomsg&, const NetlinkAttributes& link) {
+    const int size = std::min(kLongest, link.number<int>(IFLA_GSO_MAX_SIZE));
+    hop.segments = std::min({kMostSegments, link.number<int>(IFLA_GSO_MAX_SEGS),
+                             (size - kHeaders) / (path.mtu - kHeaders)});
+    return link.number<MacAddress>(IFLA_ADDRESS);
   };
-  NetlinkRequest(RTM_GETLINK, 0, ifinfomsg{.ifi_index = path.interface_index})
-      .ask<ifinfomsg>(copy(IFLA_ADDRESS, header.h_source));
-  NetlinkRequest(RTM_GETNEIGH, 0, ndmsg{.ndm_family = AF_INET, .ndm_ifindex = path.interface_index})
-      .put(NDA_DST, path.via.value_or(path.address))
-      .ask<ndmsg>(copy(NDA_LLADDR, header.h_dest));
-  return header;
+  const auto read_far = [](const ndmsg&, const NetlinkAttributes& neighbour) {
+    return neighbour.number<MacAddress>(NDA_LLADDR);
+  };
+  const MacAddress own =
+      NetlinkRequest(RTM_GETLINK, 0, ifinfomsg{.ifi_index = path.interface_index})
+          .ask<ifinfomsg>(read_own)
+          .at(0);
+  const MacAddress far =
+      NetlinkRequest(RTM_GETNEIGH, 0,
+                     ndmsg{.ndm_family = AF_INET, .ndm_ifindex = path.interface_index})
+          .put(NDA_DST, path.via.value_or(path.address))
+          .ask<ndmsg>(read_far)
+          .at(0);
+  std::ranges::copy(own.bytes, hop.header.h_source);
+  std::ranges::copy(far.bytes, hop.header.h_dest);
+  return hop;
 } catch (const std::system_error&) {
   return std::nullopt;  // Its cable has just gone.
 }
@@ -73,14 +89,13 @@ class BulkSocket {
 
   // Each try of the one kind is held against a try of the other, so that loss misleads neither way.
   bool loses_bulk(const ProbePath& path) {
-    const int segments = std::min(kMostSegments, (kLongest - kHeaders) / (path.mtu - kHeaders));
-    const auto ethernet = ethernet_header_for(path);
-    if (segments < 2 || !ethernet) return false;
+    const auto hop = first_hop_of(path);
+    if (!hop || hop->segments < 2) return false;
     std::set<std::uint16_t> bulk_ports;
     for (int tries = 0; tries < kTries; ++tries) {
-      if (!send(path, *ethernet, segments)) return false;
+      if (!send(path, hop->header, hop->segments)) return false;
       bulk_ports.insert(port_);
-      if (!send(path, *ethernet, 1)) return false;
+      if (!send(path, hop->header, 1)) return false;
       // Queues keep their order, so the answer to the many would come first.
       std::optional<std::uint16_t> answered;
       for (const Deadline end = deadline_in(kLongestWait); answered != port_;) {

@@ -9,6 +9,7 @@
 #include "mesh/os/arp.hpp"
 #include "mesh/os/bulk_probe.hpp"
 #include "mesh/os/change.hpp"
+#include "mesh/os/connect.hpp"
 #include "mesh/os/files.hpp"
 #include "mesh/os/nftables.hpp"
 #include "mesh/os/observe.hpp"
@@ -84,6 +85,9 @@ class Linux : public Kernel {
   void send_beacon(const SegmentDevice& device) override { mesh::send_beacon(device); }
   std::optional<int> interface_towards(const IpPrefix& address) override {
     return mesh::interface_towards(address);
+  }
+  std::optional<IpPrefix> first_unanswered(const std::vector<IpPrefix>& addresses) override {
+    return mesh::first_unanswered(addresses);
   }
   bool probe_by_arp(int index, Ipv4 far) override { return mesh::probe_by_arp(index, far); }
   std::vector<bool> find_bulk_losses(const std::vector<ProbePath>& paths) override {

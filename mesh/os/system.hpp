@@ -59,7 +59,7 @@ struct Disk {
 // A router may hold a million routes. meshd needs only its own and its BIRD's.
 enum class WhichRoutes { All, Meshd };
 
-// observe.hpp, change.hpp, nftables.hpp, vxlan.hpp, arp.hpp and bulk_probe.hpp describe these.
+// The other headers of this folder describe these.
 struct Kernel {
   virtual ~Kernel() = default;
   virtual Network observe(WhichRoutes which) = 0;
@@ -73,6 +73,7 @@ struct Kernel {
   virtual void change_segment(const SegmentChange& change) = 0;
   virtual void send_beacon(const SegmentDevice& device) = 0;
   virtual std::optional<int> interface_towards(const IpPrefix& address) = 0;
+  virtual std::optional<IpPrefix> first_unanswered(const std::vector<IpPrefix>& addresses) = 0;
   virtual bool probe_by_arp(int interface_index, Ipv4 neighbour) = 0;
   virtual std::vector<bool> find_bulk_losses(const std::vector<ProbePath>& paths) = 0;
   virtual void forget_stale_arp(int interface_index, Ipv4 neighbour) = 0;

@@ -68,7 +68,7 @@ SeenLink read_link(const ifinfomsg& header, const NetlinkAttributes& attributes)
 }
 
 Bridge read_bridge(const SeenLink& bridge, const std::vector<SeenLink>& links) {
-  Bridge found{.index = bridge.settings.index};
+  Bridge found{bridge.settings.index, bridge.settings.up, bridge.settings.mtu};
   for (const SeenLink& port : links) {
     if (port.settings.bridge_index != found.index || port.is_segment) continue;
     if (port.kind == "tun" || port.kind == "veth") {

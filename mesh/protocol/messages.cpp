@@ -72,7 +72,8 @@ NLOHMANN_JSON_SERIALIZE_ENUM(Trial::Path, {{Trial::Path::Cable, "cable"},
 IBMESH_FIELDS(Reach, small, full_size, tcp, arp, stopped_here, loses_bulk)
 IBMESH_FIELDS(Trial, path, link_id, host_id, size, reach, interface, table, priority, network)
 IBMESH_FIELDS(Use, what, addresses, segment, segment_address)
-IBMESH_FIELDS(SegmentFacts, name, lacks_bridge, uplink, mtu, widest_guest_mtu, unheard, diverted)
+IBMESH_FIELDS(SegmentFacts, name, lacks_bridge, uplink, mtu, widest_guest_mtu, unheard, diverted,
+              blocked)
 IBMESH_FIELDS(Misnaming, name, wanted, found)
 IBMESH_FIELDS(HostFacts, version, host_name, ports, plan, plan_problem, meshd, meshd_follows_plan,
               egress, ssh_addresses, bird_is_stopped, trials, uses, plan_is_damaged, damaged_files,
@@ -82,7 +83,7 @@ IBMESH_FIELDS(Card, address, family, driver, has_device, has_provider, lanes, ma
 IBMESH_FIELDS(SmHolder, pid, program, unit)
 IBMESH_FIELDS(PortEvidence, name, disabled, has_umad, has_uverbs, is_sm, forwards, gid_prefix,
               errors_before, errors_after, sm_holder, sa_problem, forbids_sm)
-IBMESH_FIELDS(OtherManager, interface, name, file, sets_addresses, is_bond)
+IBMESH_FIELDS(OtherManager, interface, name, file, sets_addresses, what, fix)
 IBMESH_FIELDS(Firewall, is_partly_read, filters_input, drops_forwarded, docker, ufw, firewalld,
               drops_invalid, picks_up)
 IBMESH_FIELDS(BadDevice, path, major_number, minor_number, is_missing)

@@ -149,7 +149,7 @@ Host decode_host(const Json& json) {
 
 Segment decode_segment(const Json& json) {
   Segment segment{.name = Field(json, "name").text(is_segment_name)};
-  if (const Field bridge{json, "bridge"}) segment.bridge = bridge.text(is_interface_name);
+  if (const Field bridge{json, "bridge"}) segment.bridge = bridge.text(is_bridge_name);
   const Field hosts{json, "hosts"};
   for (const Json& host : hosts.list(0, kMaxHosts)) {
     segment.hosts.insert(Field(host, "name").text(is_dns_label));

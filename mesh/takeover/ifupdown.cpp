@@ -146,7 +146,8 @@ std::optional<std::string> how_to_change_generated(std::string_view path) {
   return std::nullopt;
 }
 
-std::vector<std::string> interfaces_built_on(std::string_view text, std::string_view interface) {
+std::vector<std::string> interfaces_built_on(std::string_view text, std::string_view interface,
+                                             const std::vector<std::string>& known) {
   constexpr std::array<std::string_view, 7> kLists{"slaves",         "bond-slaves", "bond-ports",
                                                    "bridge-ports",   "ovs-ports",   "ovs-bonds",
                                                    "vlan-raw-device"};
@@ -157,7 +158,7 @@ std::vector<std::string> interfaces_built_on(std::string_view text, std::string_
   for (const Stanza& stanza : stanzas_of(text)) {
     if (stanza.heading.size() < 2 || stanza.heading[0] != "iface") continue;
     const std::string_view name = stanza.heading[1];
-    bool takes_it = is_it_or_its_vlan(name);
+    bool takes_it = is_it_or_its_vlan(name) || std::ranges::count(known, name) > 0;
     bool is_in_list = false;
     for (const auto line : split(stanza.text, "\n")) {
       const auto words = split(line, " \t\r");

@@ -16,8 +16,9 @@ std::vector<std::string> included_patterns(const std::string& path, std::string_
 // For a file that a program writes, and that is therefore never edited: how its owner changes it.
 std::optional<std::string> how_to_change_generated(std::string_view path);
 
-// The bonds, bridges and VLANs whose stanzas take the interface.
-std::vector<std::string> interfaces_built_on(std::string_view text, std::string_view interface);
+// The bonds, bridges and VLANs whose stanzas take the interface. `known` are known to do so.
+std::vector<std::string> interfaces_built_on(std::string_view text, std::string_view interface,
+                                             const std::vector<std::string>& known);
 
 // From the lines that ifupdown2's `ifquery --print-dependency=list` prints.
 std::map<std::string, std::vector<std::string>> uppers_by_lower(

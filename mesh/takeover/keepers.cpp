@@ -5,6 +5,7 @@
 
 #include <algorithm>
 #include <filesystem>
+#include <set>
 
 #include "mesh/base/paths.hpp"
 #include "mesh/base/text.hpp"
@@ -62,6 +63,33 @@ Displacement keep_networkd_off(const PortId& port, const std::string& interface)
   std::string digits = to_string(port);
   std::erase(digits, ':');
   return hide_from_networkd(digits, "PermanentMACAddress=" + to_string(port));
+}
+
+// The bonds, bridges and VLANs that have the interface now, or would take it.
+void add_uppers(const PortId& port, const std::string& interface, const Surroundings& found,
+                std::vector<Obstacle>& claims) {
+  std::set<std::string> named;
+  for (const std::string& name : found.names_of(interface)) {
+    const auto said = found.ifupdown2_uppers.find(name);
+    for (const auto& [path, text] : found.ifupdown_files) {
+      const auto also =
+          said == found.ifupdown2_uppers.end() ? std::vector<std::string>{} : said->second;
+      for (const std::string& upper : interfaces_built_on(text, name, also)) {
+        // That is a partition's interface, which the mesh leaves alone.
+        if (port.is_guid() && upper.starts_with(name + '.')) continue;
+        named.insert(upper);
+        claims.push_back(
+            {fmt::format("ifupdown builds {} on {}, in {}", upper, name, path),
+             how_to_change_generated(path).value_or(fmt::format(
+                 "take {} out of the stanza of {} or delete that stanza, and reload the network",
+                 name, upper))});
+      }
+    }
+  }
+  const auto bond = found.bonds.find(interface);
+  if (bond == found.bonds.end() || named.contains(bond->second)) return;
+  claims.push_back({fmt::format("{} is part of {}", interface, bond->second),
+                    "take it out, also in the settings that put it there"});
 }
 
 void add_ifupdown_claims(const std::string& name, const std::vector<std::string>& planned,
@@ -165,45 +193,17 @@ Displacement hide_from_networkd(const std::string& name, std::string_view match)
       .reloaded_units = {"systemd-networkd.service"}};
 }
 
-std::vector<Upper> uppers_of(const PortId& port, const std::string& interface,
-                             const Surroundings& found) {
-  std::vector<Upper> uppers;
-  const auto add = [&](const Upper& upper) {
-    // That is a partition's interface, which the mesh leaves alone.
-    if (port.is_guid() && upper.name.starts_with(upper.lower + '.')) return;
-    if (!upper.path.empty() || std::ranges::count(uppers, upper.name, &Upper::name) == 0) {
-      uppers.push_back(upper);
-    }
-  };
-  for (const std::string& name : found.names_of(interface)) {
-    for (const auto& [path, text] : found.ifupdown_files) {
-      for (const std::string& upper : interfaces_built_on(text, name)) add({upper, name, path});
-    }
-    if (!found.ifupdown2_uppers.contains(name)) continue;
-    for (const std::string& upper : found.ifupdown2_uppers.at(name)) add({upper, name});
-  }
-  if (found.bonds.contains(interface)) add({found.bonds.at(interface)});
-  return uppers;
-}
-
 std::vector<Obstacle> other_managers(const PortId& port, const std::string& interface,
                                      const std::vector<std::string>& planned,
                                      const Surroundings& found) {
   std::vector<Obstacle> claims;
-  for (const auto& [upper, name, path] : uppers_of(port, interface, found)) {
-    if (name.empty()) {
-      claims.push_back({fmt::format("{} is part of {}", interface, upper),
-                        "take it out, also in the settings that put it there"});
-      continue;
-    }
-    claims.push_back(
-        {fmt::format("ifupdown builds {} on {}{}", upper, name, path.empty() ? "" : ", in " + path),
-         how_to_change_generated(path).value_or(fmt::format(
-             "take {} out of the stanza of {} or delete that stanza, and reload the network", name,
-             upper))});
-  }
+  add_uppers(port, interface, found, claims);
   for (const std::string& name : found.names_of(interface)) {
     add_ifupdown_claims(name, planned, found, claims);
+  }
+  if (const auto file = found.wicked_files.find(interface); file != found.wicked_files.end()) {
+    claims.push_back({fmt::format("wicked sets {}, in {}", interface, file->second),
+                      "set STARTMODE=off in that file"});
   }
   // With no permanent address, the two newer managers could be told only a name that may move.
   const bool can_be_named = !port.path() || port.is_thunderbolt();

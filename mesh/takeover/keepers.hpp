@@ -17,16 +17,6 @@ inline constexpr const char* kFrrRunning = "its running configuration";
 Displacement hold_back(const std::string& unit);
 Displacement hide_from_networkd(const std::string& name, std::string_view match);
 
-// A bond, bridge or VLAN that has an interface now, or would take it.
-struct Upper {
-  std::string name;
-  std::string lower;  // The name by which ifupdown takes the interface. Empty if it does not.
-  std::string path;   // Of the file that says so, if that is known.
-};
-
-std::vector<Upper> uppers_of(const PortId& port, const std::string& interface,
-                             const Surroundings& found);
-
 // The network managers that have a claim on one port's interface. `planned` are the plan's
 // interfaces, which may share a line with it.
 std::vector<Obstacle> other_managers(const PortId& port, const std::string& interface,

@@ -165,6 +165,27 @@ std::vector<Obstacle> lifelines_covered(const HostPlan& plan, const std::optiona
   return obstacles;
 }
 
+// A segment's subnet would draw the traffic of any wider one.
+std::vector<Obstacle> subnets_of_segments(const HostPlan& plan, const MeshInterfaces& ours,
+                                          const Surroundings& found) {
+  std::vector<Obstacle> obstacles;
+  for (const Segment* segment : own_segments(plan)) {
+    for (const IpPrefix& own : addresses_on(*segment, plan.mesh.hosts[plan.self])) {
+      const auto clash = std::ranges::find_if(found.addresses, [&](const ForeignAddress& other) {
+        return other.address.length < 32 && own.overlaps(IpPrefix::from(other.address)) &&
+               other.details.metric != kSegmentAddressMetric && !ours.contains(other.interface) &&
+               other.interface != segment->bridge && other.interface != "lo";
+      });
+      if (clash == found.addresses.end()) continue;
+      obstacles.push_back(
+          {fmt::format("{} on {} overlaps {} of segment {}", to_string(clash->address),
+                       clash->interface, to_string(own), segment->name),
+           "remove it, or give the segment another subnet"});
+    }
+  }
+  return obstacles;
+}
+
 }  // namespace
 
 std::vector<Obstacle> find_obstacles(const HostPlan& plan, const std::optional<HostPlan>& live,
@@ -204,6 +225,7 @@ std::vector<Obstacle> find_obstacles(const HostPlan& plan, const std::optional<H
     add(route_in_the_way(route, plan, interfaces));
   }
   std::ranges::for_each(lifelines_covered(plan, live, interfaces, found), add);
+  std::ranges::for_each(subnets_of_segments(plan, interfaces, found), add);
   return obstacles;
 }
 

@@ -116,10 +116,10 @@ inline constexpr Scalar<Cidr> kLinkAddress{
 inline constexpr Scalar<bool> kExternalSm{parse_external, "external, or leave sm out"};
 
 inline constexpr Scalar<std::string> kHostName{parse_in_lower_case<is_dns_label>, "a host's name"};
-inline constexpr Scalar<std::string> kBridge{parse_as_typed<is_interface_name>,
-                                             "the name of an interface, such as vmbr1"};
+inline constexpr Scalar<std::string> kBridge{parse_as_typed<is_bridge_name>,
+                                             "the name of a bridge of your own, such as vmbr1"};
 inline constexpr Scalar<IpPrefix> kSegmentAddress{
     parse_segment_address,
-    "a unicast address with its prefix length, such as 10.20.0.1/24 or \"fd00:7::1/64\""};
+    "a host's address with its prefix length, such as 10.20.0.1/24 or \"fd00:7::1/64\""};
 
 }  // namespace mesh::topology

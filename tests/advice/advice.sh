@@ -4,6 +4,7 @@
 # exist, and an edit must give a valid file. Any other command needs a line in followed.txt.
 set -euo pipefail
 meshctl=$1 here=$(dirname "$(readlink -f "$0")") failed=0 count=0
+declare -A used
 
 fail() { echo "FAILED: \`$piece\`: $1" && failed=1; }
 
@@ -39,6 +40,7 @@ check_followed() {
 	while IFS=$'\t' read -r pattern where; do
 		# shellcheck disable=SC2053 # it is a pattern
 		[[ $1 == $pattern ]] || continue
+		used[$pattern]=yes
 		[[ $where == 'Not '* ]] || grep -q "^case_${where#* }()" "$here/../lab/scenarios/${where% *}.sh" ||
 			fail "the lab has no $where"
 		return
@@ -63,7 +65,17 @@ while read -r piece; do
 			check_followed "${words[*]}"
 		fi
 	done <<<"${text//' && '/$'\n'}"
-done < <(strings --bytes 12 "$@" | grep -E '(^|[ :])`' | grep -oP '(?<![^ (])`[a-z{][^`]*`(?![^ ,;.)])' | sort -u)
+done < <(strings --bytes 12 "$@" | grep -E '(^|[ :])`' | grep -oP '(?<![^ (])`[a-z{][^`]*`(?![^ ,;.){])' | sort -u)
+
+while IFS=$'\t' read -r piece _; do
+	[[ $piece == '#'* || ${used[$piece]-} ]] || fail "no advice is like this line of followed.txt"
+done <"$here/followed.txt"
+
+# A sentence may also name a flag by itself, as in "pass --force".
+all_help=$(for verb in apply destroy discover drain status wait; do "$meshctl" "$verb" --help; done)
+while read -r piece; do
+	[[ $all_help =~ "$piece"[^a-z-] ]] || fail "no verb has that flag"
+done < <(strings "$@" | grep -oP '\b(pass|add|drop|with|in|use) \K--[a-z-]+' | sort -u)
 
 ((count > 50)) || { echo "FAILED: found only $count pieces of advice" && exit 1; }
 exit "$failed"

@@ -129,13 +129,15 @@ Plan renamed(Plan live, const Plan& next, const HostAnswers& answers) {
   return live;
 }
 
-bool loses_segment(const Use& use, const Plan& next, const Host& host) {
+bool loses_segment(const Use& use, const Plan& live, const Plan& next, const Host& host) {
   if (use.segment.empty()) return false;
   if (const auto address = parse_ip_address(use.segment_address)) {
     return !is_segment_address(*address, next);
   }
   const auto segment = std::ranges::find(next.segments, use.segment, &Segment::name);
-  return segment == next.segments.end() || !segment->spans(host) || !segment->bridge;
+  const auto was = std::ranges::find(live.segments, use.segment, &Segment::name);
+  return segment == next.segments.end() || !segment->spans(host) ||
+         (was != live.segments.end() && segment->bridge != was->bridge);
 }
 
 // A pause is no loss, so only an address that goes counts.
@@ -148,7 +150,7 @@ void check_uses(Transition& transition, const Plan& next, const HostAnswers& ans
     std::vector<Use> lost = facts->uses;
     std::erase_if(lost, [&](const Use& use) {
       return std::ranges::none_of(use.addresses, goes) &&
-             !loses_segment(use, next, next.hosts[host]);
+             !loses_segment(use, live, next, next.hosts[host]);
     });
     weigh_uses(next.hosts[host].name, lost, force, transition.warnings, transition.problems);
   }

@@ -5,6 +5,7 @@
 
 #include "mesh/base/text.hpp"
 #include "mesh/model/port_spec.hpp"
+#include "mesh/os/cable_socket.hpp"
 #include "mesh/routing/paths.hpp"
 #include "mesh/routing/routes.hpp"
 
@@ -14,27 +15,30 @@ namespace {
 constexpr int kPlainEthernetMtu = 1500;
 
 constexpr std::string_view kWhereToPutIt =
-    "{0}: on plain Linux, run the script below as root, now and at each boot, as from "
-    "/etc/rc.local. On TrueNAS, set each port's address and MTU under Network > Interfaces, save "
+    "{0}: save the script below there, and make it executable. On plain Linux, run it as root, now "
+    "and at each boot, as from "
+    "/etc/rc.local. On TrueNAS SCALE, set each port's address and MTU under Network > Interfaces, "
+    "keep "
     "the script on a pool, and add it under System > Advanced Settings > Init/Shutdown Scripts, "
     "with Type Script and When Post Init; it needs no Static Routes";
 
-// The kernel leaves a cable that loses its carrier, and the loop one that goes silent. Where ping
-// is dropped, the routes of the higher metric remain. TrueNAS deletes routes that it did not make,
-// so the loop keeps putting them back.
+// The kernel leaves a cable that loses its carrier, and the loop one that goes silent or loses
+// packets. Where ping is dropped, the routes of the higher metric remain. TrueNAS deletes routes
+// that it did not make, so the loop keeps putting them back.
 constexpr std::string_view kScript = R"sh(#!/bin/sh
 {ports}ip address replace {address}/32 dev lo
 networks='{networks}'
 echo $$ >/run/ibmesh-routes
-# cable RANK OWN_ADDRESS NEIGHBOUR [FIRST_CHOICE_FOR]...: sends by it while the neighbour answers.
+# cable RANK OWN_ADDRESS NEIGHBOUR BYTES [FIRST_CHOICE_FOR]...: sends by it while ten pings in a row come back.
 cable() {{
   rank=$1 conf=/proc/sys/net/ipv4/conf/$(ip -o address show to "$2" | cut -d ' ' -f 2)
-  way="via $3 src {address}" neighbour=$3
-  shift 3
+  way="via $3 src {address}" neighbour=$3 bytes=$4 answers=10
+  shift 4
   echo 1 >"$conf/ignore_routes_with_linkdown"
   echo 2 | tee "$conf/rp_filter" >"$conf/arp_announce"
   while [ "$(cat /run/ibmesh-routes)" = $$ ]; do
-    ping -c 1 -W 1 -t 1 "$neighbour" && verb=replace || verb=delete
+    ping -c 1 -W 1 -t 1 -s "$bytes" "$neighbour" && answers=$((answers + 1)) || answers=0
+    [ "$answers" -ge 10 ] && verb=replace || verb=delete
     {{
       for to in "$@"; do echo "route $verb $to $way metric 1"; done
       for to in $networks; do
@@ -76,8 +80,8 @@ std::string script_for(const HostPlan& plan) {
     const Endpoint& near = link.ends[link.side_of(plan.self)];
     const Endpoint& far = link.ends[1 - link.side_of(plan.self)];
     ports += port_commands(near, plan.wiring[i]);
-    cables += fmt::format("cable {} {} {}", ++rank, to_string(near.address.address),
-                          to_string(far.address.address));
+    cables += fmt::format("cable {} {} {} {}", ++rank, to_string(near.address.address),
+                          to_string(far.address.address), plan.wiring[i].mtu - kEchoHeaders);
     for (const Host& host : plan.mesh.hosts) {
       const auto way = host.address ? ways.find(*host.address) : ways.end();
       if (way == ways.end() || way->second[0].cable != near.address.address) continue;

@@ -38,7 +38,7 @@ std::vector<std::size_t> links_where(bool (*holds)(const HostFacts&, int link_id
   for (std::size_t i = 0; i < plan.links.size(); ++i) {
     const auto holds_at = [&](const Endpoint& end) {
       const auto& facts = answers[end.host].facts;
-      return facts && holds(*facts, plan.links[i].id);
+      return facts ? holds(*facts, plan.links[i].id) : !plan.hosts[end.host].managed();
     };
     if (std::ranges::all_of(plan.links[i].ends, holds_at)) links.push_back(i);
   }
@@ -163,8 +163,8 @@ DrainDecision decide_drain(const Plan& plan, const HostAnswers& answers, const D
   require_hosts_in_step(plan, answers);
   if (target.link && !carries_transit(plan, plan.links[*target.link])) {
     throw Refusal({to_string(target, plan) +
-                   " leads to an unmanaged host, whose traffic takes no detour; stop that traffic "
-                   "yourself"});
+                   " leads to an unmanaged host, which would not learn of a drain; stop its "
+                   "traffic yourself, or just pull the cable if it has an address and another"});
   }
   const Drains before = within(plan, latest_drains(answers));
   DrainDecision decision{before};

@@ -190,5 +190,5 @@ serve_nfs() {
 		mount -t tmpfs share /srv/share; mkdir /srv/share/from-b
 		mount -t nfsd nfsd /proc/fs/nfsd
 		exportfs -i -o rw,fsid=0,no_root_squash,no_subtree_check 10.77.0.0/24:/srv/share
-		rpc.mountd -N 3; rpc.nfsd -N 3 1'
+		rpc.mountd -N 3; rpc.nfsd -N 3 --grace-time 10 1'
 }

@@ -65,6 +65,9 @@ class Host : public Clock, public Disk, public Kernel {
   void change_segment(const SegmentChange& /*change*/) override {}
   void send_beacon(const SegmentDevice& /*device*/) override {}
   std::optional<int> interface_towards(const IpPrefix& /*address*/) override { return {}; }
+  std::optional<IpPrefix> first_unanswered(const std::vector<IpPrefix>& /*all*/) override {
+    return {};
+  }
   bool probe_by_arp(int, Ipv4) override { return resolves(); }
   std::vector<bool> find_bulk_losses(const std::vector<ProbePath>& paths) override {
     return std::vector<bool>(paths.size());

@@ -308,7 +308,7 @@ const std::vector<TreeCase> kTreeCases{
     {"^error foreign-manager: .*interface-name:ib0",
      [](Tree& t) { t.surroundings.network_manager_interfaces = {"ib0"}; }},
     {"^error foreign-manager: .*STARTMODE=off",
-     [](Tree& t) { t.put("etc/sysconfig/network/", {{"ifcfg-ib0", "IPADDR='10.0.0.1/24'"}}); }},
+     [](Tree& t) { t.surroundings.wicked_files["ib0"] = "/etc/ifcfg-ib0"; }},
 };
 
 TEST(Doctor, FindsEachFaultInFilesAndNothingElse) {

@@ -208,6 +208,8 @@ TEST(Removal, LeavesWhatOthersHaveRewritten) {
   const std::map<std::string, std::string> theirs{{kStanzas, "iface ib1 inet manual\n"},
                                                   {drop_in, "[Service]\nNice=1\n"}};
   for (const auto& [path, text] : theirs) host.files[path] = text;
+  EXPECT_FALSE(host.destroy());
+  ASSERT_TRUE(host.remove(paths::kTakenOver));
   EXPECT_TRUE(host.destroy());
   EXPECT_THAT(host.files, testing::IsSupersetOf(theirs));
   EXPECT_FALSE(host.exists(paths::kStateFolder));

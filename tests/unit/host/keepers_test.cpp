@@ -53,10 +53,25 @@ TEST(Keepers, AStanzaThatBuildsOnAPortIsRefused) {
 
 TEST(Keepers, WhatIfupdown2SaysCountsOnceBesideItsFiles) {
   const auto said = uppers_by_lower({"lo : None", "up0 : ['eth1', 'eth7']", "up1 : ['eth2']"});
-  EXPECT_THAT(claims({.ifupdown_files = {{kMainFile, "iface up0\n slaves eth1\n"}},
-                      .ifupdown2_uppers = said}),
-              ElementsAre(StartsWith("stop: ifupdown builds up0 on eth1, in "),
-                          StartsWith("stop: ifupdown builds up1 on eth2; ")));
+  EXPECT_THAT(
+      claims({.ifupdown_files = {{kMainFile,
+                                  "iface up0\n slaves eth1\niface up1\n slaves glob eth2-3\n"}},
+              .ifupdown2_uppers = said}),
+      ElementsAre(StartsWith("stop: ifupdown builds up0 on eth1, in "),
+                  StartsWith("stop: ifupdown builds up1 on eth2, in /etc/")));
+}
+
+TEST(Keepers, ASegmentMayNotLieInAnotherOfTheHostsNetworks) {
+  const std::string segment = "segments: {x: {addresses: {a: 10.20.0.1/24}}}\n";
+  EXPECT_THAT(
+      claims({.addresses = {{"vmbr0", *parse_cidr("10.20.7.7/16")}}}, segment),
+      ElementsAre(StartsWith("stop: 10.20.7.7/16 on vmbr0 overlaps 10.20.0.1/24 of segment x")));
+  EXPECT_THAT(claims({.addresses = {{"vmbr0", *parse_cidr("10.20.7.7/24")}}}, segment), IsEmpty());
+}
+
+TEST(Keepers, WickedIsRefused) {
+  EXPECT_THAT(claims({.wicked_files = {{"eth1", "/etc/ifcfg-eth1"}}}),
+              ElementsAre(StartsWith("stop: wicked sets eth1, in /etc/ifcfg-eth1; set STARTMODE")));
 }
 
 TEST(Keepers, FrrMayRouteIpv6ThatASegmentKeeps) {

@@ -23,6 +23,7 @@ struct Drainable {
 
   void hold(const Drains& drains) {
     for (const Host& host : plan.hosts) {
+      if (!host.managed()) continue;
       bench.host(host.name[0]).drains = drains;
       bench.host(host.name[0]).meshd->drains_serial = drains.serial;
     }
@@ -46,6 +47,16 @@ struct Drainable {
   Plan plan;
   Bench bench;
 };
+
+TEST(Drain, AnUnmanagedHostKeepsAWayToo) {
+  Drainable mesh{
+      "hosts: {a: , b: , n: {managed: false, address: 10.77.0.9}}\n"
+      "links: [[a:1, b:2], [a:2, n:1], [b:1, n:2]]\n"};
+  EXPECT_THAT(mesh.drain({.host = 0}), testing::IsEmpty());
+  mesh.hold({});
+  mesh.bench.host('b').meshd->links.back().health = LinkHealth::NoCarrier;
+  EXPECT_THAT(mesh.refusal_of({.host = 0}), HasSubstr("no working path is left from b to n"));
+}
 
 TEST(Drain, RefusesToPartTheMesh) {
   EXPECT_THAT(Drainable{"links: [[a:1, b:2], [b:1, c:2]]"}.refusal_of({.link = 0}),

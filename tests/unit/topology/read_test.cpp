@@ -33,7 +33,7 @@ TEST(Read, NumbersFollowFromIdsAndSettings) {
   const Plan wanted{
       .hosts = {{"a", 300, parse_ipv4("10.1.1.44")},
                 {"b", 2, parse_ipv4("192.168.9.9"), "admin@192.0.2.12"},
-                {"7", 3}},
+                {.name = "7", .id = 3, .is_managed = false}},
       .links = {{.id = 64,
                  .ends = {{{0, "1", cidr("10.2.0.253/30")},
                            {1, "mlx4_0/2", cidr("10.2.0.254/30")}}},

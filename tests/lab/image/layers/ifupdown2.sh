@@ -1,5 +1,5 @@
 # shellcheck shell=bash disable=SC2034 # for layer.sh
-packages=(ifupdown2)
+packages=(ifupdown2 bridge-utils)
 
 set_up() {
 	chmod +x usr/share/ifupdown2/__main__.py

@@ -37,7 +37,7 @@ case_holds_left_behind() {
 	topology "$RIG_OUT/line.yaml" 'a:1 b:2' 'b:1 c:2'
 	setsid meshctl apply "$RIG_OUT/line.yaml" &>/dev/null &
 	disown
-	wait_for 60 prints '"held":true' report B >/dev/null
+	wait_for 60 prints '"held":true' report A >/dev/null
 	kill -KILL -- "-$!"
 	wait_for 60 each "$RIG_HOSTS" is_unlocked
 	cure A 'keeping traffic off'

@@ -152,8 +152,11 @@ case_a_plug_moves() {
 case_rewritten_and_lost() {
 	echo "iface $IB0 inet manual" | tee /run/theirs >"$(stanzas A)"
 	: >"$(host_root B)/var/lib/ibmesh/taken-over.json"
-	require "destroy finishes" meshctl destroy "$file"
-	mentions "and says what it left" '^warning: a: .* was edited since' '^warning: b: its record .* was lost'
+	check "destroy fails" exits 1 meshctl destroy "$file"
+	mentions "and says what is missing" '^error: a: .* was edited since.*192.168.1.1/30' '^warning: b: its record .* was lost' \
+		'to give that up, delete /var/lib/ibmesh/taken-over.json'
+	on A rm /var/lib/ibmesh/taken-over.json
+	require "it then finishes" meshctl destroy "$file"
 	check "their text stays" cmp /run/theirs "$(stanzas A)"
 	check "the other's comes back without a record" cmp /run/stanzas.B "$(stanzas B)"
 }

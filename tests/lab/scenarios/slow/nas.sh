@@ -12,7 +12,10 @@ write_file() {
 		'a:1 b:2' 'b:1 c:2' 'c:1 a:2' 'a:3 d:1' 'b:3 d:2'
 }
 
-is_healthy() { wait_for 60 meshctl status "$triangle" >/dev/null || meshctl status "$triangle"; }
+is_healthy() {
+	wait_for 30 prints 'dev eth1' on D ip route get "$(mesh_address A)" &&
+		{ wait_for 60 meshctl status "$triangle" >/dev/null || meshctl status "$triangle"; }
+}
 
 set_up() {
 	ethernet plain {A,B}:3 D:{1,2}
@@ -36,6 +39,7 @@ case_the_printed_script() {
 	check "with only its ports set up, status fails" wait_for 30 prints '^d: it answers on its cables, but' \
 		meshctl status "$triangle"
 	install "$script" "$(host_root D)/etc/rc.local"
+	on D systemctl --quiet add-wants multi-user.target rc-local # The layer nfs has no generator to do it.
 	require "the script runs" on D systemctl start rc-local
 	check "every host reaches it" wait_for 10 each "$managed" pings -W1 -Mdo -s1472 d-ib
 	check "the mesh is healthy" is_healthy
@@ -47,8 +51,8 @@ mount_share() { on "$1" mount -t nfs4 d-ib:/ /mnt; }
 
 # writes HOST: a file that is read back from the server's own disk.
 writes() {
-	on "$1" sh -ec "head -c 300000 /dev/urandom >/run/data; timeout 60 dd if=/run/data of=/mnt/$1 conv=fsync status=none" &&
-		cmp "$(host_root "$1")/run/data" <(on D cat "/srv/share/$1")
+	on "$1" sh -ec "head -c 300000 /dev/urandom >$RIG_OUT/data.$1; timeout 60 dd if=$RIG_OUT/data.$1 of=/mnt/$1 conv=fsync status=none" &&
+		cmp "$RIG_OUT/data.$1" <(on D cat "/srv/share/$1")
 }
 
 # outlives WHAT HOSTS MOST_MS COMMAND...
@@ -66,7 +70,6 @@ outlives() {
 
 case_failures() {
 	serve_nfs D
-	on D sh -c 'echo Y >/proc/fs/nfsd/v4_end_grace' 2>/dev/null || true
 	require "each host mounts" each "$managed" mount_share
 	require "and writes" each "$managed" writes
 

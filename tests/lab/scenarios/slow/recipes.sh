@@ -120,7 +120,7 @@ case_broadcast_bond() {
 	each "$RIG_HOSTS" on ip link delete bond0
 	refused 'ifupdown builds bond0 on eth1, in /etc/network/interfaces'
 	sed -i 's/bond-slaves .*/bond-slaves glob eth1-2/' "$(network A)/interfaces"
-	refused '^error: a: ifupdown builds bond0 on eth1;'
+	refused '^error: a: ifupdown builds bond0 on eth1, in /etc/network/interfaces;'
 	require "the bonds are deleted" each "$RIG_HOSTS" delete_bond
 	moves_for_good
 }

@@ -160,8 +160,12 @@ case_faults() {
 	check "metrics say so" prints '^ibmesh_segment_up\{segment="guests"\} 0' on C meshctl metrics
 	on C nft delete table ip lab
 
+	on C nft 'table inet lab { chain c { type filter hook input priority 0; ip6 saddr fd00:7::/64 drop; }; }'
+	finds '^a: it can open no TCP connection to fd00:8::3, though segment own'
+	on C nft delete table inet lab
+
 	on B ip link set tap2 mtu 9000
-	finds '^b: a guest on vmbr1 has MTU 9000, but segment guests carries only 8950'
+	finds '^b: vmbr1 or a guest on it has MTU 9000, but segment guests carries only 8950'
 	on B ip link set tap2 mtu 1500
 
 	on B sh -ec 'ip link add link mgmt0 name lan up type macvlan; ip link set lan master vmbr1'
