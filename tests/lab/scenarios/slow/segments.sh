@@ -11,7 +11,7 @@ own='  own: {addresses: {a: [fd00:7::1/64, 10.20.0.1/24], b: [fd00:7::2/64, 10.2
 # Of the guests 2 and 3, as DHCP gave them.
 address_of() { in_guest "$1" ip -4 -oneline address show eth0 | grep -o '192\.168\.7\.[0-9]*/' | tr -d /; }
 all_guests_answer() { guest_pings 1 "$(address_of 2)" "$(address_of 3)" && guest_pings 2 "$(address_of 3)"; }
-global_ipv6_settings() { on A grep -rs '' /proc/sys/net/ipv6/conf/{all,default}; }
+global_ipv6_settings() { on A grep -r --exclude stable_secret '' /proc/sys/net/ipv6/conf/{all,default}; }
 
 set_up() {
 	modprobe -a bridge veth
