@@ -45,20 +45,27 @@ case_guests_share_a_subnet() {
 	mentions "and so is the segment" '^guests +up +8950 +vmbr1'
 }
 
+# move_guest N FROM TO: once its port is ready, it announces itself, as QEMU has it do.
+move_guest() {
+	nsenter --net="/.rig/hosts/$2/net" ip link set "tap$1" netns "$3"
+	plug_guest "$1" "$3"
+	wait_for 5 prints 'state forwarding' on "$3" bridge link show dev "tap$1" >/dev/null
+	wait_for 5 prints 'state UP' in_guest "$1" ip link show eth0 >/dev/null
+	in_guest "$1" /.rig/busybox arping -qUc 1 -I eth0 "$(address_of "$1")" || true
+}
+
 case_a_guest_moves() {
 	ip netns exec g2 tcp-stream receive 5000 >/run/stream 2>&1 &
 	local receiver=$!
 	ip netns exec g1 tcp-stream send "$(address_of 2)" 5000 200 >>/run/stream 2>&1 &
 	require "a stream opens" wait_for 10 grep -q connected /run/stream
-	nsenter --net=/.rig/hosts/B/net ip link set tap2 netns C
-	plug_guest 2 C
-	# As QEMU does when a migration ends.
-	in_guest 2 /.rig/busybox arping -qUc 1 -I eth0 "$(address_of 2)" || true
-	check "the guest answers on its new host" wait_for 5 all_guests_answer
+	move_guest 2 B C
+	check "the guest answers on its new host" all_guests_answer
+	move_guest 2 C B
+	sleep 2
 	kill $!
 	check "and its stream is whole" wait "$receiver"
-	nsenter --net=/.rig/hosts/C/net ip link set tap2 netns B
-	plug_guest 2 B
+	cat /run/stream
 }
 
 # costs_as_the_hosts COMMAND...
