@@ -23,6 +23,10 @@ namespace {
 constexpr std::uint32_t kSegmentRouteMetric = 1;  // Ahead of the routes of a hand-made mesh.
 constexpr long kBeaconSeconds = 8;                // meshd sends one every two.
 constexpr MacAddress kFloods{};
+// Linux caches a route for each guest, and keeps it when the guest moves to another host, whose
+// cable is another. It caches none with a TOS. This one is an ECN bit, which never reaches the
+// wire.
+constexpr std::uint8_t kTosThatStopsCaching = 2;
 
 auto bytes_of(const auto& value) { return std::as_bytes(std::span{&value, 1}); }
 
@@ -132,6 +136,7 @@ void add_device(const segment_change::AddDevice& device) {
     const ifla_vxlan_port_range sources{htons(kFirstSourcePort), htons(kLastSourcePort)};
     request.put(IFLA_VXLAN_ID, device.vni)
         .put(IFLA_VXLAN_LOCAL, device.local)
+        .put_byte(IFLA_VXLAN_TOS, kTosThatStopsCaching)
         .put_bytes(IFLA_VXLAN_PORT, bytes_of(htons(kSegmentPort)))
         .put_bytes(IFLA_VXLAN_PORT_RANGE, bytes_of(sources));
   };
