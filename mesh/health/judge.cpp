@@ -45,8 +45,9 @@ class Diagnosis {
     check_drains(inquiry_);
     std::vector<SegmentStatus> segments;
     segments.reserve(plan_.segments.size());
-    for (const Segment& segment : plan_.segments)
+    for (const Segment& segment : plan_.segments) {
       segments.push_back(check_segment(inquiry_, segment));
+    }
 
     Judgement judgement{.faults = gather_consequences(plan_, inquiry_.faults),
                         .drained = drained_in(plan_, inquiry_.drains),

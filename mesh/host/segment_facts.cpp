@@ -17,8 +17,9 @@ std::map<IpPrefix, Ipv4> others_addresses(const Segment& segment, const HostPlan
   const std::vector<IpPrefix> own = addresses_on(segment, self);
   for (const Host& host : plan.mesh.hosts) {
     for (const IpPrefix& address : addresses_on(segment, host)) {
-      if (&host == &self || std::ranges::count(own, address.is_ipv6, &IpPrefix::is_ipv6) == 0)
+      if (&host == &self || std::ranges::count(own, address.is_ipv6, &IpPrefix::is_ipv6) == 0) {
         continue;
+      }
       others[address] = *host.address;
     }
   }
@@ -36,8 +37,9 @@ void try_addresses(Kernel& kernel, const std::map<IpPrefix, Ipv4>& others,
       within_reach.push_back(address);
     }
   }
-  if (const auto silent = kernel.first_unanswered(within_reach))
+  if (const auto silent = kernel.first_unanswered(within_reach)) {
     facts.blocked = address_text(*silent);
+  }
 }
 
 }  // namespace
@@ -63,8 +65,9 @@ std::vector<SegmentFacts> survey_segments(Kernel& kernel, const HostPlan& plan,
     const auto found = state.devices.find(interface_of(*segment));
     const SegmentDevice device = found == state.devices.end() ? SegmentDevice{} : found->second;
     std::ranges::set_difference(own.peers, device.heard, std::back_inserter(facts.unheard));
-    if (device.up && tries_traffic)
+    if (device.up && tries_traffic) {
       try_addresses(kernel, others_addresses(*segment, plan), device, facts);
+    }
   }
   return all;
 }

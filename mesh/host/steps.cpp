@@ -32,8 +32,9 @@ std::string network_manager_settings(const HostPlan& plan) {
       "# Written by meshctl, to keep NetworkManager off the InfiniBand mesh.\n"
       "[keyfile]\nunmanaged-devices+=interface-name:";
   text += kDummyName;
-  for (const Segment* segment : own_segments(plan))
+  for (const Segment* segment : own_segments(plan)) {
     text += ",interface-name:" + interface_of(*segment);
+  }
   for (const auto& cable : attachments(plan)) text += network_manager_match(cable);
   return text + '\n';
 }

@@ -32,8 +32,9 @@ Json segment_json(const Plan& plan, const Segment& segment) {
   for (const Host& host : plan.hosts) {
     if (!segment.spans(host)) continue;
     Json& addresses = hosts[host.name] = Json::array();
-    for (const IpPrefix& address : addresses_on(segment, host))
+    for (const IpPrefix& address : addresses_on(segment, host)) {
       addresses.push_back(to_string(address));
+    }
   }
   return {
       {"name", segment.name}, {"bridge", or_null(segment.bridge.value_or(""))}, {"hosts", hosts}};
@@ -106,8 +107,9 @@ std::string plan_json(const Plan& plan) {
          {"endpoints", {endpoint_json(plan, link, 0), endpoint_json(plan, link, 1)}}});
     if (const auto medium = stated_medium(link)) json["links"].back()["medium"] = *medium;
   }
-  for (const Segment& segment : plan.segments)
+  for (const Segment& segment : plan.segments) {
     json["segments"].push_back(segment_json(plan, segment));
+  }
   const SinglePoints points = single_points_of_failure(plan);
   Json& listed = json["single_points_of_failure"];
   listed = {{"hosts", Json::array()}, {"links", Json::array()}};

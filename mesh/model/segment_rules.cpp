@@ -70,8 +70,9 @@ class SegmentRules {
     for (const Link& link : plan_.links) {
       for (const Endpoint& end : link.ends) names_.insert(link_name(plan_, link, end.host));
       const Cidr subnet = link.ends[0].address.network();
-      if (!plan_.link_network.overlaps(subnet))
+      if (!plan_.link_network.overlaps(subnet)) {
         note(subnet, fmt::format("link {}'s subnet", link.id));
+      }
     }
   }
 

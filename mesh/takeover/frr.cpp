@@ -52,8 +52,9 @@ std::string frr_work_beyond(std::string_view text, const std::vector<std::string
       if (address && is_segment_address(*address, plan)) continue;
       return fmt::format("its address {}, which no segment has", words[2]);
     }
-    if (routes_ipv6 && (words[1] == "ospf6" || (words[0] == "ipv6" && words[1] == "router")))
+    if (routes_ipv6 && (words[1] == "ospf6" || (words[0] == "ipv6" && words[1] == "router"))) {
       continue;
+    }
     const bool is_other_protocol = words[0] == "router" && words[1] != "openfabric" &&
                                    words[1] != "isis" && words[1] != "ospf";
     if (is_other_protocol || (words[0] == "ip" && words[1] == "route") ||

@@ -20,8 +20,9 @@ void read_members(const Fields& fields, ReadSegment& read, Problems& problems) {
   if (hosts == nullptr) return;
   read.lines["hosts"] = hosts->line;
   const std::vector<const Value*> items = one_or_list(*hosts->value);
-  if (items.empty())
+  if (items.empty()) {
     problems.add(hosts->line, "the segment has no hosts", "list some, or leave the key out");
+  }
   for (const Value* item : items) {
     const auto name = fields.read({"a segment's host", item->line, item}, kHostName);
     if (name) read.segment.hosts.insert(*name);

@@ -38,6 +38,9 @@ case_holds_left_behind() {
 	setsid meshctl apply "$RIG_OUT/line.yaml" &>/dev/null &
 	disown
 	wait_for 60 prints '"held":true' report A >/dev/null
+	# An agent that is merely hung up on ends its holds.
+	kill -STOP -- "-$!"
+	on A pkill -KILL meshctl
 	kill -KILL -- "-$!"
 	wait_for 60 each "$RIG_HOSTS" is_unlocked
 	cure A 'keeping traffic off'

@@ -21,7 +21,7 @@ set_up_server() {
 		ExecStart=mount -t nfsd nfsd /proc/fs/nfsd
 		ExecStart=exportfs -i -o rw,fsid=0,no_root_squash,no_subtree_check,insecure 10.77.16.0/20:/srv/share
 		ExecStart=rpc.mountd -N 3
-		ExecStart=rpc.nfsd -N 3 --rdma=20049 --grace-time 10 --lease-time 10 2
+		ExecStart=rpc.nfsd -N 3 --rdma=20049 --grace-time 10 --lease-time 90 2
 		ExecStop=rpc.nfsd 0
 		[Install]
 		WantedBy=multi-user.target
@@ -36,7 +36,7 @@ set_up() {
 	require "apply succeeds" meshctl apply "$pair"
 	set_up_server
 	host_reboot B
-	echo 'b-rdma:/ /mnt nfs4 proto=rdma,port=20049 0 0' >"$(host_root A)/etc/fstab"
+	echo 'b-rdma:/ /mnt nfs4 proto=rdma,port=20049,timeo=30 0 0' >"$(host_root A)/etc/fstab"
 	host_reboot A
 	head -c 3000000 /dev/urandom >"$RIG_OUT/data"
 }
@@ -57,7 +57,7 @@ carries_on() {
 	round_trip && (($(rdma_bytes_sent "$1") - before >= 3000000))
 }
 
-# under_load WHAT COMMAND...: files go back and forth while that runs, and after it.
+# under_load WHAT COMMAND...: files go back and forth while that runs, and after it. Sets pause_ms.
 under_load() {
 	local start loop
 	: >/run/busy
@@ -65,11 +65,12 @@ under_load() {
 	loop=$!
 	sleep 1
 	"${@:2}"
-	start=$EPOCHSECONDS
+	start=${EPOCHREALTIME/./}
 	rm /run/busy
 	wait "$loop" || fail "$1: no error and no wrong byte" "$(<"$RIG_OUT/load.log")"
+	pause_ms=$(((${EPOCHREALTIME/./} - start) / 1000))
 	check "$1: the mount goes on" round_trip
-	echo "  $1: it went on after $((EPOCHSECONDS - start)) s"
+	echo "  $1: the file under way was through after $pause_ms ms"
 }
 
 case_mounted_at_boot() {
@@ -102,18 +103,59 @@ case_a_dead_master_and_a_replug() {
 	on "$(cut -d : -f 1 /run/frozen)" systemctl kill --signal KILL "mesh-sm@$(guid "$(</run/frozen)")"
 }
 
+# shellcheck disable=SC2016
+connections_made() { on A awk '/xprt:.*rdma/ { print $5 }' /proc/self/mountstats; }
+
+case_sound_connections_stay() {
+	local before
+	await_calm
+	check "the mount works" round_trip
+	before=$(connections_made)
+	under_load 'a restart of every daemon' each 'A B' on systemctl restart 'mesh-sm@*' meshd
+	under_load 'a failure of the other cable' fail_and_mend "$(idle_port)"
+	expect "its connection is the same" "$before" connections_made
+}
+
+fail_and_mend() { cable pull "$1" && sleep 3 && mend_ring; }
+
 # It stays on the cable that it has, so each fault is struck where it is.
+idle_port() { if carries_on A:1; then echo A:2; else echo A:1; fi; }
+
+# fails_over WHAT VERB [PERCENT]
+fails_over() {
+	local spare
+	require "the mesh is calm" forget_flaps 'A B'
+	spare=$(idle_port)
+	under_load "$1" cable "$2" "A:$((3 - ${spare#*:}))" "${@:3}"
+	check "within 5 s" test "$pause_ms" -le 5000
+	check "the other cable carries it" carries_on "$spare"
+	mend_ring
+}
+
 case_either_cable_fails() {
-	local first=A:1 second=A:2
-	await_calm
-	carries_on A:1 || first=A:2 second=A:1
-	under_load 'a pulled cable' cable pull $first
-	check "the other cable carries it" carries_on $second
-	under_load 'its return' mend_ring
-	await_calm
-	under_load 'a silent cable' cable loss $second 100
-	check "the first carries it again" carries_on $first
-	under_load 'its return' mend_ring
+	for _ in 1 2 3; do
+		fails_over 'a pulled cable' pull
+		fails_over 'a silent cable' loss 100
+	done
+}
+
+# The card sees nothing wrong, as it has nothing to send. The server is slow because its exports
+# are not cached, and the daemon that knows them is stopped.
+case_a_failure_while_an_answer_is_awaited() {
+	local spare start
+	require "the mesh is calm" forget_flaps 'A B'
+	spare=$(idle_port)
+	on B sh -ec 'pkill -STOP rpc.mountd; exportfs -f'
+	on A timeout 200 touch /mnt/awaited &
+	sleep 0.3
+	cable loss "A:$((3 - ${spare#*:}))" 100
+	start=${EPOCHREALTIME/./}
+	on B pkill -CONT rpc.mountd
+	check "the request succeeds" wait $!
+	pause_ms=$(((${EPOCHREALTIME/./} - start) / 1000))
+	echo "  it was answered after $pause_ms ms"
+	check "within 5 s" test "$pause_ms" -le 5000
+	mend_ring
 	on A umount /mnt
 	on B systemctl stop share
 }
