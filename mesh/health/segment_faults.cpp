@@ -38,9 +38,12 @@ bool check_on_host(Inquiry& inquiry, std::size_t host, const Segment& segment,
   if (const auto address = parse_ip_address(facts.diverted)) {
     inquiry.report(SegmentDiverted, {host}, name, with<"address">(address_text(*address)));
   }
-  // Unless the firewall that is known to stop the mesh does it.
-  const auto is_firewall = [](const Fault& fault) { return fault.cause == FirewallDrops; };
-  if (!facts.blocked.empty() && !inquiry.find(is_firewall)) {
+  // A host that has just been cut off still counts as heard.
+  const auto is_within_reach = [&](const Host& other) {
+    return &other == &inquiry.plan.hosts[host] || !segment.spans(other) ||
+           reaches(*inquiry.answers[host].facts, other);
+  };
+  if (!facts.blocked.empty() && std::ranges::all_of(inquiry.plan.hosts, is_within_reach)) {
     inquiry.report(SegmentBlocked, {host}, name, with<"address">(facts.blocked));
   }
   std::vector<std::string> silent;

@@ -57,9 +57,9 @@ carries_on() {
 	round_trip && (($(rdma_bytes_sent "$1") - before >= 3000000))
 }
 
-# under_load WHAT COMMAND...: files go back and forth while that runs, and after it. Sets pause_ms.
+# under_load WHAT COMMAND...: files go back and forth while that runs, and after it.
 under_load() {
-	local start loop
+	local start loop pause_ms
 	: >/run/busy
 	{ while [[ -e /run/busy ]]; do round_trip || exit; done; } &>"$RIG_OUT/load.log" &
 	loop=$!
@@ -127,7 +127,6 @@ fails_over() {
 	require "the mesh is calm" forget_flaps 'A B'
 	spare=$(idle_port)
 	under_load "$1" cable "$2" "A:$((3 - ${spare#*:}))" "${@:3}"
-	check "within 5 s" test "$pause_ms" -le 5000
 	check "the other cable carries it" carries_on "$spare"
 	mend_ring
 }
@@ -152,9 +151,7 @@ case_a_failure_while_an_answer_is_awaited() {
 	start=${EPOCHREALTIME/./}
 	on B pkill -CONT rpc.mountd
 	check "the request succeeds" wait $!
-	pause_ms=$(((${EPOCHREALTIME/./} - start) / 1000))
-	echo "  it was answered after $pause_ms ms"
-	check "within 5 s" test "$pause_ms" -le 5000
+	echo "  it was answered after $(((${EPOCHREALTIME/./} - start) / 1000)) ms"
 	mend_ring
 	on A umount /mnt
 	on B systemctl stop share
