@@ -265,7 +265,8 @@ std::vector<Flaw> shape_flaws(const Plan& plan) {
     flaws.push_back({at_setting("routing"), "with routing: none nothing routes the hosts' networks",
                      "take routing out, or take networks out and route them yourself"});
   }
-  for (std::size_t i = 0; !routes_to_unmanaged(plan) && i < plan.hosts.size(); ++i) {
+  const bool unmanaged_are_routed = routes_to_unmanaged(plan);
+  for (std::size_t i = 0; !unmanaged_are_routed && i < plan.hosts.size(); ++i) {
     if (plan.hosts[i].managed() || !plan.hosts[i].address) continue;
     flaws.push_back(
         {at_host(i, "address"),

@@ -7,6 +7,7 @@
 #include "tests/simulation/mesh/cable_sockets.hpp"
 #include "tests/simulation/mesh/memory_disk.hpp"
 #include "tests/simulation/mesh/meshd_service.hpp"
+#include "tests/unit/fake/kernel_without_segments.hpp"
 
 namespace mesh::sim {
 
@@ -14,7 +15,7 @@ namespace mesh::sim {
 // agent cannot catch it.
 struct PowerCut {};
 
-class Machine : Clock, Kernel {
+class Machine : Clock, fake::KernelWithoutSegments {
  public:
   Machine(Stage& stage, Fabric& fabric, CableSockets& sockets, std::size_t host, Announce journal);
 
@@ -45,13 +46,6 @@ class Machine : Clock, Kernel {
   void change(const NetworkChange& change, const Network& network) override;
   std::optional<std::multiset<std::string>> observe_packet_rules() override { return {}; }
   void replace_packet_rules(const std::vector<PacketRule>& /*rules*/) override {}
-  SegmentState observe_segments() override { return {}; }
-  void change_segment(const SegmentChange& /*change*/) override {}
-  void send_beacon(const SegmentDevice& /*device*/) override {}
-  std::optional<int> interface_towards(const IpPrefix& /*address*/) override { return {}; }
-  std::optional<IpPrefix> first_unanswered(const std::vector<IpPrefix>& /*all*/) override {
-    return {};
-  }
   bool probe_by_arp(int interface_index, Ipv4 neighbour) override;
   std::vector<bool> find_bulk_losses(const std::vector<ProbePath>& paths) override {
     return std::vector<bool>(paths.size());

@@ -11,6 +11,7 @@
 
 #include "mesh/model/host_plan.hpp"
 #include "mesh/os/system.hpp"
+#include "tests/unit/fake/kernel_without_segments.hpp"
 
 namespace mesh::fake {
 
@@ -20,7 +21,7 @@ int interface_of(const Link& link);
 // After a crash, no later step is made either.
 enum class Failure { Once, Crash };
 
-class Host : public Clock, public Disk, public Kernel {
+class Host : public Clock, public Disk, public KernelWithoutSegments {
  public:
   explicit Host(const HostPlan& plan);  // As booted, with its cables plugged.
   Host(const Host&) = delete;
@@ -61,13 +62,6 @@ class Host : public Clock, public Disk, public Kernel {
   void change(const NetworkChange& change, const Network& seen) override;
   std::optional<std::multiset<std::string>> observe_packet_rules() override;
   void replace_packet_rules(const std::vector<PacketRule>& rules) override;
-  SegmentState observe_segments() override { return {}; }
-  void change_segment(const SegmentChange& /*change*/) override {}
-  void send_beacon(const SegmentDevice& /*device*/) override {}
-  std::optional<int> interface_towards(const IpPrefix& /*address*/) override { return {}; }
-  std::optional<IpPrefix> first_unanswered(const std::vector<IpPrefix>& /*all*/) override {
-    return {};
-  }
   bool probe_by_arp(int, Ipv4) override { return resolves(); }
   std::vector<bool> find_bulk_losses(const std::vector<ProbePath>& paths) override {
     return std::vector<bool>(paths.size());
