@@ -15,7 +15,7 @@ _meshctl() {
 		*,--since) choices='today yesterday' ;;
 		*,--update | *,--file) compopt -o default && return ;;
 		*,--as | *,--limit | *,--remove | discover,* | wait,* | drain,* | undrain,*) choices=$(compgen -A hostname) ;;
-		env,env) choices='mpi ucx nccl' ;;
+		env,env) choices='mpi ucx nccl nvme' ;;
 		*) compopt -o default && return ;;
 		esac
 	fi

@@ -109,6 +109,9 @@ void check_traffic(Inquiry& inquiry);
 // network_faults.cpp
 void check_networks(Inquiry& inquiry, std::size_t host);
 
+// rdma_faults.cpp
+void check_rdma(Inquiry& inquiry);
+
 // segment_faults.cpp
 SegmentStatus check_segment(Inquiry& inquiry, const Segment& segment);
 

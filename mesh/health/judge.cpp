@@ -43,6 +43,7 @@ class Diagnosis {
     check_traffic(inquiry_);
     for (std::size_t host = 0; host < answers_.size(); ++host) check_networks(inquiry_, host);
     check_drains(inquiry_);
+    check_rdma(inquiry_);
     std::vector<SegmentStatus> segments;
     segments.reserve(plan_.segments.size());
     for (const Segment& segment : plan_.segments) {

@@ -36,6 +36,7 @@ struct LinkStatus {
   int flaps = 0;
   std::optional<int> spare_paths;  // Other ways between its hosts that are known to work.
   bool has_rdma = true;            // False for plain Ethernet.
+  bool rdma_detour = false;        // Its hosts' RDMA goes by soft-RoCE.
 };
 
 struct SegmentStatus {

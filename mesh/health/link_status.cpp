@@ -109,6 +109,7 @@ void add_details(LinkStatus& status, const End& end) {
     status.loss = std::max(status.loss, report->loss);
     status.since = std::max(status.since, report->since);
     status.flaps = std::max(status.flaps, report->flaps);
+    status.rdma_detour |= report->rdma_detour;
   }
   const Port& port = end.port;
   if (port.state == PortState::Down || !port.interface) return;

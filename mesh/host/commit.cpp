@@ -13,6 +13,7 @@
 #include "mesh/host/steps.hpp"
 #include "mesh/host/survey.hpp"
 #include "mesh/host/take_over.hpp"
+#include "mesh/model/rdma_detour.hpp"
 #include "mesh/network/hosts_file.hpp"
 #include "mesh/network/packet_rules.hpp"
 #include "mesh/network/segments.hpp"
@@ -50,6 +51,19 @@ void require_room_in_run(Disk& disk, std::uintmax_t mib) {
   throw Error(fmt::format("/run has less than {} MiB free", mib), "make room there");
 }
 
+void require_soft_roce(const System& system) {
+  if (!system.disk.exists("/proc/sys/net/ipv6")) {
+    throw Error("rdma_detour needs IPv6 inside the host, and its kernel has none",
+                "boot it without ipv6.disable=1, or take that key out");
+  }
+  try {
+    system.run({"modprobe", "--dry-run", "rdma_rxe"});
+  } catch (const std::runtime_error&) {
+    throw Error("rdma_detour needs the soft-RoCE driver, rdma_rxe, which its kernel lacks",
+                "install the kernel's extra modules, or take that key out");
+  }
+}
+
 // Under other names, as meshd may be drafting one of these files itself.
 void try_drafts(Disk& disk, const Files& files) try {
   Files trials;
@@ -71,6 +85,7 @@ void rehearse(const System& system, const HostPlan& plan, const Steps& steps, Fi
   Disk& disk = system.disk;
   const bool changes_units = !steps.enable.empty() || !steps.retire.empty() || steps.stop_bird;
   require_room_in_run(disk, changes_units ? kMibToReload : kMibToReport);
+  if (has_rdma_detour(plan.mesh)) require_soft_roce(system);
   if (changes_units) files.emplace_back(fs::path(paths::kEnabledUnits) / "link", "");
 
   const std::string hosts = disk.read(paths::kHosts).value_or("");

@@ -9,6 +9,7 @@
 #include "mesh/media/ports.hpp"
 #include "mesh/media/resolve.hpp"
 #include "mesh/os/files.hpp"
+#include "mesh/os/nfs_clients.hpp"
 
 namespace mesh {
 namespace {
@@ -62,6 +63,28 @@ std::vector<Ipv4> read_nvme_rdma_listeners(const fs::path& root) {
   return addresses;
 }
 
+// A disk that also has a path by TCP needs no other standby.
+std::vector<Use> read_rdma_storage(const fs::path& root) {
+  std::vector<Use> storage;
+  for (const auto& [client, mount_points] : read_nfs_rdma_clients(root / "proc/self/mounts")) {
+    storage.push_back({mount_points.front() + " is mounted", {client.server}});
+  }
+  const auto controllers = list_folder(root / "sys/class/nvme");
+  for (const fs::path& controller : controllers) {
+    const auto is_standby = [&](const fs::path& other) {
+      return read_attribute(other / "transport") != "rdma" &&
+             read_attribute(other / "subsysnqn") == read_attribute(controller / "subsysnqn");
+    };
+    std::string address = read_attribute(controller / "address");
+    std::ranges::replace(address, ',', '\n');
+    const auto target = parse_ipv4(value_of(address, "traddr"));
+    if (target && std::ranges::none_of(controllers, is_standby)) {
+      storage.push_back({controller.filename().string() + " is attached", {*target}});
+    }
+  }
+  return storage;
+}
+
 }  // namespace
 
 Evidence read_machine(const fs::path& root, const std::vector<Port>& ports) {
@@ -72,7 +95,8 @@ Evidence read_machine(const fs::path& root, const std::vector<Port>& ports) {
                     .kernel = read_attribute(root / "proc/sys/kernel/osrelease"),
                     .bad_devices = read_bad_devices(root, ports),
                     .cards = read_cards(root),
-                    .nvme_rdma_listeners = read_nvme_rdma_listeners(root)};
+                    .nvme_rdma_listeners = read_nvme_rdma_listeners(root),
+                    .rdma_storage = read_rdma_storage(root)};
   for (const Port& port : ports) evidence.ports.push_back(read_port(root, port));
   return evidence;
 }

@@ -5,7 +5,9 @@
 #include <algorithm>
 
 #include "mesh/base/text.hpp"
+#include "mesh/model/rdma_detour.hpp"
 #include "mesh/network/segments.hpp"
+#include "mesh/os/try_paths.hpp"
 
 namespace mesh {
 namespace {
@@ -42,6 +44,35 @@ void try_addresses(Kernel& kernel, const std::map<IpPrefix, Ipv4>& others,
   }
 }
 
+// From the host address, since an answer to a link address would keep to its cable.
+void try_soft_paths(Kernel& kernel, const HostPlan& plan, const SegmentDevice& device,
+                    SegmentFacts& facts) {
+  std::vector<ProbePath> paths;
+  for (const SoftPath& path : soft_paths(plan.mesh, plan.self)) {
+    if (!device.heard.contains(*plan.mesh.hosts[path.host].address)) continue;
+    paths.push_back({path.far, device.local, device.index, {}, device.mtu});
+  }
+  const auto reaches = try_paths(*kernel.open_waiting_socket(), paths, std::chrono::seconds(2));
+  for (std::size_t i = 0; i < paths.size(); ++i) {
+    if (!reaches[i].works()) facts.blocked = to_string(paths[i].address);
+  }
+}
+
+// Those that have no other way just now.
+std::vector<Use> find_soft_roce_uses(Kernel& kernel, const HostPlan& plan, int interface_index,
+                                     const UseTables& tables) {
+  std::set<Cidr> addresses;
+  for (const SoftPath& path : soft_paths(plan.mesh, plan.self)) {
+    const auto route = kernel.route_to(path.far);
+    if (route && route->interface_index == interface_index) addresses.insert({path.far});
+  }
+  std::vector<Use> uses;
+  for (const Use& use : find_uses(addresses, plan.mesh, tables)) {
+    uses.push_back({.what = use.what, .segment = kRdmaSegment});
+  }
+  return uses;
+}
+
 }  // namespace
 
 std::vector<SegmentFacts> survey_segments(Kernel& kernel, const HostPlan& plan,
@@ -65,7 +96,10 @@ std::vector<SegmentFacts> survey_segments(Kernel& kernel, const HostPlan& plan,
     const auto found = state.devices.find(interface_of(*segment));
     const SegmentDevice device = found == state.devices.end() ? SegmentDevice{} : found->second;
     std::ranges::set_difference(own.peers, device.heard, std::back_inserter(facts.unheard));
-    if (device.up && tries_traffic) {
+    if (!device.up || !tries_traffic) continue;
+    if (own.has_soft_roce) {
+      try_soft_paths(kernel, plan, device, facts);
+    } else {
       try_addresses(kernel, others_addresses(*segment, plan), device, facts);
     }
   }
@@ -85,6 +119,10 @@ std::vector<Use> find_segment_uses(Kernel& kernel, const HostPlan& plan, const U
                       .segment = segment->name});
     }
     std::ranges::move(find_uses_of(*segment, tables), std::back_inserter(uses));
+  }
+  if (const auto tunnel = state.devices.find(kRdmaInterface); tunnel != state.devices.end()) {
+    std::ranges::move(find_soft_roce_uses(kernel, plan, tunnel->second.index, tables),
+                      std::back_inserter(uses));
   }
   return uses;
 }

@@ -93,7 +93,7 @@ HostFacts try_and_survey_host(const System& system, Platform& platform, bool wit
   }
   HostFacts facts = survey_host(system, platform, with_ethernet);
   if (facts.plan == plan) facts.trials = std::move(trials);
-  if (facts.plan) facts.segments = survey_segments(system.kernel, *facts.plan, true);
+  if (facts.trials) facts.segments = survey_segments(system.kernel, *facts.plan, true);
   // Or else it is known already that the names may be missing.
   if (facts.meshd_follows_plan && facts.meshd->problems.empty()) {
     facts.misnamed = platform.misnamed(*facts.plan);

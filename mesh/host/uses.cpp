@@ -1,8 +1,6 @@
 #include "mesh/host/uses.hpp"
 
-#include <arpa/inet.h>
 #include <fmt/format.h>
-#include <rdma/rdma_netlink.h>
 
 #include <algorithm>
 #include <array>
@@ -12,7 +10,7 @@
 
 #include "mesh/base/text.hpp"
 #include "mesh/os/files.hpp"
-#include "mesh/os/netlink.hpp"
+#include "mesh/os/rdma.hpp"
 
 namespace mesh {
 namespace {
@@ -130,42 +128,6 @@ std::map<std::string, std::string> read_devices() {
   return devices;
 }
 
-// As a sockaddr_storage. IPv4 may be mapped to IPv6.
-std::optional<Ipv4> rdma_address(const NetlinkAttributes& id, std::uint16_t type) {
-  const auto word = [&](std::size_t index) { return ntohl(id.number(type, index)); };
-  const auto family = id.number<sa_family_t>(type);
-  if (family == AF_INET) return Ipv4{word(1)};
-  const bool is_mapped = family == AF_INET6 && word(2) == 0 && word(3) == 0 && word(4) == 0xffff;
-  return is_mapped ? std::optional(Ipv4{word(5)}) : std::nullopt;
-}
-
-NetlinkRequest rdma_dump(int command) {
-  const auto type = static_cast<std::uint16_t>(RDMA_NL_GET_TYPE(RDMA_NL_NLDEV, command));
-  return NetlinkRequest(type, NLM_F_DUMP, NoHeader{}).over(NETLINK_RDMA);
-}
-
-std::vector<std::pair<Ipv4, Ipv4>> read_rdma_ids() {
-  std::vector<std::pair<Ipv4, Ipv4>> ids;
-  const auto take = [&](NoHeader, const NetlinkAttributes& reply) {
-    for (const NetlinkAttributes& id : reply.nested(RDMA_NLDEV_ATTR_RES_CM_ID).each_nested()) {
-      const auto own = rdma_address(id, RDMA_NLDEV_ATTR_RES_SRC_ADDR);
-      const auto peer = rdma_address(id, RDMA_NLDEV_ATTR_RES_DST_ADDR);
-      if (own && peer && peer != Ipv4{}) ids.emplace_back(*own, *peer);
-    }
-    return true;
-  };
-  if (list_folder("/sys/class/infiniband").empty()) return ids;  // Asking would load the module.
-  const auto index_of = [](NoHeader, const NetlinkAttributes& device) {
-    return device.number(RDMA_NLDEV_ATTR_DEV_INDEX);
-  };
-  for (const std::uint32_t index : rdma_dump(RDMA_NLDEV_CMD_GET).ask<NoHeader>(index_of)) {
-    rdma_dump(RDMA_NLDEV_CMD_RES_CM_ID_GET)
-        .put(RDMA_NLDEV_ATTR_DEV_INDEX, index)
-        .ask<NoHeader>(take);
-  }
-  return ids;
-}
-
 }  // namespace
 
 std::vector<Use> find_uses(const std::set<Cidr>& networks, const Plan& plan,
@@ -210,7 +172,7 @@ std::vector<Use> find_uses_of(const Segment& segment, const UseTables& tables) {
 UseTables read_use_tables() {
   return {read_attribute("/proc/mounts"), read_devices(),
           read_attribute("/proc/net/tcp") + '\n' + read_attribute("/proc/net/tcp6"),
-          read_rdma_ids()};
+          read_rdma_connections()};
 }
 
 }  // namespace mesh

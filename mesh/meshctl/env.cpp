@@ -12,10 +12,12 @@
 #include "mesh/media/ports.hpp"
 #include "mesh/media/resolve.hpp"
 #include "mesh/meshctl/console.hpp"
+#include "mesh/meshctl/env_nvme.hpp"
 #include "mesh/meshctl/verbs.hpp"
 #include "mesh/model/graph.hpp"
 #include "mesh/model/network.hpp"
 #include "mesh/model/numbering.hpp"
+#include "mesh/model/rdma_detour.hpp"
 
 namespace mesh {
 namespace {
@@ -146,7 +148,7 @@ bool first_ports_serve_all(const HostPlan& plan) {
 Environment mpi_environment(const HostPlan& plan, const std::vector<Port>& ports) {
   const auto why = why_ucx_has_no_rdma(plan, ports);
   // Left to pair link addresses itself, Open MPI picks some on cables that do not meet.
-  return over_tcp(
+  Environment environment = over_tcp(
       plan.mesh,
       {{{"OMPI_MCA_pml", "ob1"},
         {"OMPI_MCA_btl", "tcp,vader,self"},
@@ -154,6 +156,9 @@ Environment mpi_environment(const HostPlan& plan, const std::vector<Port>& ports
         {"OMPI_MCA_reachable", "weighted"}},
        {"Open MPI will use TCP between the host addresses, and so any detour; tried with 4.1 only",
         why ? "no RDMA: " + *why : "for RDMA, use `meshctl env ucx` instead"}});
+  // One-sided operations and collectives may still go through UCX, which takes any device it finds.
+  if (has_rdma_detour(plan.mesh)) environment.variables["UCX_NET_DEVICES"] = kDummyName;
+  return environment;
 }
 
 Environment ucx_environment(const HostPlan& plan, const std::vector<Port>& ports) {
@@ -213,6 +218,12 @@ std::string write_exports(const Environment& environment) {
 ExitStatus run_env(const Arguments& arguments) {
   const auto plan = stored_plan();
   if (!plan) throw Error("this host holds no plan", "run it on a host of an applied mesh");
+  if (arguments.library == "nvme") {
+    print_lines("note", {"evaluate this on both hosts; then run `mesh_nvme_export DISK` on the one "
+                         "that has the disk, and `mesh_nvme_connect HOST` on the other"});
+    print_result(nvme_functions(*plan, read_all_ports()));
+    return kDone;
+  }
   const auto choose = arguments.library == "mpi"   ? mpi_environment
                       : arguments.library == "ucx" ? ucx_environment
                                                    : nccl_environment;

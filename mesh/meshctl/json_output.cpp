@@ -57,7 +57,8 @@ Json link_json(const Plan& plan, const Judgement& judgement, std::size_t index) 
       {"loss", status.loss ? Json(*status.loss) : Json()},
       {"since", status.since ? Json(time_text(*status.since)) : Json()},
       {"flaps", status.flaps},
-      {"drained", judgement.drained.link_ids.contains(link.id)}};
+      {"drained", judgement.drained.link_ids.contains(link.id)},
+      {"rdma_detour", status.rdma_detour}};
 }
 
 Json finding_json(const Wording& wording, const Fault& fault) {

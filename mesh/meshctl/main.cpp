@@ -122,7 +122,9 @@ void seconds(CLI::App& app, Arguments& to) {
 }
 
 void library(CLI::App& app, Arguments& to) {
-  app.add_option("LIBRARY", to.library)->required()->check(CLI::IsMember({"mpi", "ucx", "nccl"}));
+  app.add_option("LIBRARY", to.library)
+      ->required()
+      ->check(CLI::IsMember({"mpi", "ucx", "nccl", "nvme"}));
 }
 
 void via(CLI::App& app, Arguments& to) { app.add_option("--via", to.via); }
@@ -207,7 +209,7 @@ const std::vector<Subcommand> kSubcommands{
      {},
      run_metrics},
     {"env",
-     "Print the settings that make MPI, UCX or NCCL use the mesh",
+     "Print the settings that make MPI, UCX, NCCL or NVMe use the mesh",
      "eval \"$(meshctl env mpi)\"",
      {library},
      run_env},

@@ -13,6 +13,7 @@
 #include "mesh/meshctl/console.hpp"
 #include "mesh/meshctl/verbs.hpp"
 #include "mesh/model/graph.hpp"
+#include "mesh/model/rdma_detour.hpp"
 
 namespace mesh {
 namespace {
@@ -38,6 +39,7 @@ constexpr Metric kState{"link_state", "1 for the state that the link is in, seen
 constexpr Metric kRate{"link_rate_bytes_per_second", "The signalling rate of the link."};
 constexpr Metric kMtu{"link_mtu_bytes", "The MTU of the link's interface."};
 constexpr Metric kDetour{"link_detour", "Whether traffic for the peer goes through another host."};
+constexpr Metric kRdmaDetour{"link_rdma_detour", "Whether RDMA to the peer goes by soft-RoCE."};
 constexpr Metric kSpare{"link_spare_paths",
                         "Other working ways to the peer, where the mesh is cabled to have any."};
 constexpr Metric kDrained{"link_drained", "Whether the link is drained."};
@@ -159,6 +161,7 @@ std::string write_metrics(const HostFacts& facts, const std::map<PortId, ErrorCo
     out.add_choice(kMedium, link, "medium", {"infiniband", "ethernet"},
                    to_string(cable.link.medium));
     out.add(kDetour, link, found.is_detoured);
+    if (has_rdma_detour(mesh)) out.add(kRdmaDetour, link, found.rdma_detour);
     out.add(kDrained, link, status.drained.link_ids.contains(id));
     if (found.spare_paths && mesh.routing != Routing::None && is_routed(mesh, cable.link) &&
         !std::ranges::binary_search(only_paths, index)) {

@@ -11,6 +11,7 @@
 #include "mesh/meshctl/json_output.hpp"
 #include "mesh/meshctl/ssh/fleet.hpp"
 #include "mesh/meshctl/verbs.hpp"
+#include "mesh/model/rdma_detour.hpp"
 
 namespace mesh {
 namespace {
@@ -70,6 +71,7 @@ std::string faults_text(const Plan& plan, const Judgement& judgement) {
 
 std::string rdma_text(const Plan& plan, const Judgement& judgement) {
   std::string text;
+  if (has_rdma_detour(plan)) return text;
   for (std::size_t i = 0; i < plan.links.size(); ++i) {
     const Link& link = plan.links[i];
     const auto& traffic = judgement.links[i].traffic;

@@ -10,11 +10,13 @@
 #include "mesh/base/paths.hpp"
 #include "mesh/base/text.hpp"
 #include "mesh/meshd/bird_control.hpp"
+#include "mesh/model/rdma_detour.hpp"
 #include "mesh/network/holds.hpp"
 #include "mesh/network/hosts_file.hpp"
 #include "mesh/network/packet_rules.hpp"
 #include "mesh/network/stored_state.hpp"
 #include "mesh/routing/bird_config.hpp"
+#include "mesh/routing/routes.hpp"
 
 namespace mesh {
 namespace {
@@ -46,6 +48,18 @@ bool mend_files(const System& system, const HostPlan& plan) try {
   return true;
 } catch (const std::runtime_error&) {
   return false;
+}
+
+std::set<PortId> ports_without_rdma(const HostPlan& plan, const Network& network,
+                                    const std::set<int>& rdma_interfaces) {
+  std::set<PortId> ports;
+  for (const Attachment& cable : attachments(plan)) {
+    const Interface* const interface = network.interface(cable.port);
+    if (interface && cable.link.is_ethernet() && !rdma_interfaces.contains(interface->index)) {
+      ports.insert(cable.port);
+    }
+  }
+  return ports;
 }
 
 // Those of a newer release must not keep the host off the mesh.
@@ -127,6 +141,7 @@ void Daemon::follow_router() {
   if (router_.decide()) {
     reconciler_->forgive();
     next_check_ = {};
+    has_moved_traffic_ = true;
     if (!last_seen_) {
       reconcile();
     } else if (plan_->mesh.routing != Routing::None) {
@@ -175,8 +190,13 @@ void Daemon::reconcile() {
       reconcile_bird(repairs);
       std::vector<PacketRule> rules = desired_packet_rules(*plan_, read_tracking(system_.disk));
       std::ranges::move(segment_guards(*plan_, *last_seen_), std::back_inserter(rules));
+      std::ranges::move(soft_roce_guards(*plan_, router_.choices().rdma_detoured),
+                        std::back_inserter(rules));
       reconcile_segments(reconciler_->reconcile_packet_rules(rules, repairs), repairs);
       reconciler_->reconcile_hosts_file(hosts_block_, repairs);
+      if (std::exchange(has_moved_traffic_, false)) {
+        system_.kernel.wake_nfs_rdma_clients(mesh_networks(*plan_));
+      }
     }
   } catch (const std::runtime_error& failure) {
     repairs.problems.emplace_back(failure.what());
@@ -199,8 +219,10 @@ void Daemon::reconcile_segments(bool is_guarded, Repairs& repairs) {
     repairs.problems.emplace_back(
         "cannot add a segment without nftables, which keeps others off it");
   }
-  for (const auto& [name, device] : reconciler_->reconcile_segments(desired, repairs).devices) {
-    system_.kernel.send_beacon(device);
+  const SegmentState state = reconciler_->reconcile_segments(desired, repairs);
+  for (const auto& [name, device] : state.devices) system_.kernel.send_beacon(device);
+  if (state.devices.contains(kRdmaInterface)) {
+    router_.lack_rdma(ports_without_rdma(*plan_, *last_seen_, state.rdma_interfaces));
   }
 }
 

@@ -64,6 +64,7 @@ class Daemon {
   Router router_;
   std::optional<Network> last_seen_;
   std::map<int, Deadline> unnamed_since_;  // By interface index.
+  bool has_moved_traffic_ = false;         // Since the last full check.
   bool bird_is_current_ = false;
   std::uint64_t checked_view_ = 0;  // The router's, when BIRD's routes were last looked at.
   std::uint64_t bird_view_ = 0;     // The last that those were found to agree with.

@@ -37,6 +37,10 @@ void announce_changes(const MeshdReport& before, const MeshdReport& now, const A
   for (const LinkReport& link : now.links) {
     const LinkReport* const old = before.link(link.id);
     announce_link(old ? *old : LinkReport{.demotions = link.demotions}, link, announce);
+    if (link.rdma_detour == (old != nullptr && old->rdma_detour)) continue;
+    announce(link.rdma_detour ? EventKind::RdmaDetoured : EventKind::RdmaReturned, link.id,
+             fmt::format("the RDMA of link {} {}", link.id,
+                         link.rdma_detour ? "goes by soft-RoCE" : "is back on the card"));
   }
   // Or its fault would seem to last for ever.
   for (const LinkReport& old : before.links) {

@@ -7,6 +7,7 @@
 
 #include "mesh/base/log.hpp"
 #include "mesh/model/graph.hpp"
+#include "mesh/model/rdma_detour.hpp"
 #include "mesh/model/values.hpp"
 
 namespace mesh {
@@ -33,6 +34,7 @@ std::string troubles_in(const HostState& state) {
     add(end.liveness > Liveness::Settling, "has failed", &end);
     add(end.loss_percent > 0 || end.loses_large, "is sick", &end);
     add(end.is_held || end.is_drained, "is held or drained", &end);
+    add(end.avoids_rdma, "is to carry no RDMA", &end);
     add(!end.has_adjacency && !end.is_stub, "leads to no meshd that answers", &end);
     add(!end.neighbour_forwards, "leads to a host that does not forward", &end);
   }
@@ -67,6 +69,7 @@ void Router::follow(const HostPlan& plan, const Drained& drained, const Network&
   }
   self_ = *plan.mesh.hosts[plan.self].address;
   needs_words_ = is_small(plan.mesh);
+  detours_rdma_ = has_rdma_detour(plan.mesh);
   is_drained_ = drained.hosts.contains(plan.self);
   destinations_.clear();
   for (const Host& host : plan.mesh.hosts) {
@@ -85,6 +88,10 @@ void Router::see(const Network& network) {
 
 void Router::hold(const std::set<PortId>& ports) {
   for (Port& port : ports_) port.is_held = ports.contains(port.id);
+}
+
+void Router::lack_rdma(const std::set<PortId>& ports) {
+  for (Port& port : ports_) port.lacks_rdma = ports.contains(port.id);
 }
 
 void Router::reread_carriers() {
@@ -169,7 +176,7 @@ void Router::publish_own_state() {
   HostState own{self_, last == state_.end() ? 0 : last->second.version, is_drained_, is_leaving_,
                 sends_tests_};
   own.ends.reserve(ports_.size());
-  for (const Port& port : ports_) {
+  for (Port& port : ports_) {
     if (!port.neighbour) continue;
     EndState& end = own.ends.emplace_back(port.cable.state());
     end.neighbour = *port.neighbour;
@@ -178,6 +185,11 @@ void Router::publish_own_state() {
     end.is_drained = port.is_drained;
     end.has_adjacency = port.has_adjacency();
     end.neighbour_forwards = transit_check_.forwards(*port.neighbour);
+    if (!detours_rdma_ || !port.is_managed) continue;
+    const bool works = port.cable.is_alive() && end.loss_percent == 0 && !end.loses_large;
+    const bool has_other_way = has_way_to(end.neighbour, end.near);
+    end.avoids_rdma =
+        port.rdma.avoids(works, has_other_way, system_.clock.now()) || port.lacks_rdma;
   }
   if (!std::exchange(must_renumber_, false) && own == last->second) return;
   ++own.version;
@@ -217,8 +229,32 @@ bool Router::note_own_cables() {
     const int id = port.cable.link_id();
     note(choices_.trusted, id, port.cable.is_sound());
     note(choices_.dead, id, !port.cable.is_alive());
+    const auto serves = [&](const Port& other) {
+      return other.neighbour == port.neighbour && carries_rdma(other);
+    };
+    note(choices_.rdma_detoured, id, detours_rdma_ && std::ranges::none_of(ports_, serves));
   }
   return has_changed;
+}
+
+bool Router::has_way_to(Ipv4 host, std::optional<Ipv4> but_by) const {
+  const auto ways = ways_.find(host);
+  return ways != ways_.end() && std::ranges::any_of(ways->second, [&](const Way& way) {
+           return way.cable != but_by && way.cost.dead == 0;
+         });
+}
+
+// By the word of both ends, so that both decide alike. A stopped meshd's last word holds, as its
+// routes and rules do.
+bool Router::carries_rdma(const Port& port) const {
+  const Ipv4 near = port.cable.near();
+  const auto objects = [&](Ipv4 host) {
+    const auto said = state_.find(host);
+    return said != state_.end() && std::ranges::any_of(said->second.ends, [&](const EndState& end) {
+             return end.avoids_rdma && (end.near == near || end.far == near);
+           });
+  };
+  return !port.is_managed || (!objects(self_) && !objects(*port.neighbour));
 }
 
 bool Router::choose() {
@@ -319,7 +355,11 @@ std::vector<LinkReport> Router::reports() {
   if (renews_loss) next_loss_report_ = system_.clock.now() + 1s;
   std::vector<LinkReport> all;
   all.reserve(ports_.size());
-  for (Port& port : ports_) all.emplace_back(port.cable.report(renews_loss)).held = port.is_held;
+  for (Port& port : ports_) {
+    LinkReport& report = all.emplace_back(port.cable.report(renews_loss));
+    report.held = port.is_held;
+    report.rdma_detour = choices_.rdma_detoured.contains(report.id) && has_way_to(*port.neighbour);
+  }
   std::ranges::sort(all, {}, &LinkReport::id);
   return all;
 }

@@ -8,6 +8,7 @@
 
 #include "mesh/meshd/adjacency.hpp"
 #include "mesh/meshd/cable.hpp"
+#include "mesh/meshd/rdma_hold_down.hpp"
 #include "mesh/meshd/transit_check.hpp"
 #include "mesh/model/drains.hpp"
 #include "mesh/routing/tables.hpp"
@@ -24,6 +25,7 @@ class Router {
   void follow(const HostPlan& plan, const Drained& drained, const Network& network);
   void see(const Network& network);  // Throws if it cannot listen on a cable.
   void hold(const std::set<PortId>& ports);
+  void lack_rdma(const std::set<PortId>& ports);
   void leave() { is_leaving_ = true; }
 
   void reread_carriers();
@@ -59,6 +61,8 @@ class Router {
     bool is_drained = false;
     bool is_held = false;
     bool is_due = false;  // For a probe.
+    bool lacks_rdma = false;
+    RdmaHoldDown rdma;
 
     bool has_adjacency() const { return is_managed && cable.is_alive() && adjacency.is_up(); }
   };
@@ -69,6 +73,8 @@ class Router {
   void take_up_view();
   bool choose();
   bool note_own_cables();
+  bool has_way_to(Ipv4 host, std::optional<Ipv4> but_by = {}) const;
+  bool carries_rdma(const Port& port) const;
   Word ask(Ipv4 neighbour, Ipv4 destination) const;
   bool needs_word(const Port& port) const;
   bool is_in_doubt(const Port& port) const;
@@ -86,6 +92,7 @@ class Router {
 
   Ipv4 self_{};
   bool needs_words_ = true;  // A mesh that is too large for them is a tree, or is routed by BIRD.
+  bool detours_rdma_ = false;
   bool is_drained_ = false;
   bool is_leaving_ = false;
   bool sends_tests_ = true;

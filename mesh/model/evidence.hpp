@@ -80,6 +80,7 @@ struct Evidence {
   std::vector<Card> cards;
   std::vector<PortEvidence> ports;
   std::vector<Ipv4> nvme_rdma_listeners;
+  std::vector<Use> rdma_storage;  // What the host uses by RDMA alone.
   std::vector<OtherManager> managers;
   std::vector<ForeignAddress> addresses;
   std::vector<ForeignAddress> routes;  // The destinations of others' routes.

@@ -7,9 +7,13 @@
 namespace mesh {
 namespace {
 
-constexpr std::array<std::string_view, 12> kEventKinds{
-    "silent",  "loses-large-packets", "lossy",   "no-carrier", "absent",  "recovered",
-    "drained", "undrained",           "applied", "stopped",    "started", "booted"};
+constexpr std::array<std::string_view, 14> kEventKinds{"silent",        "loses-large-packets",
+                                                       "lossy",         "no-carrier",
+                                                       "absent",        "recovered",
+                                                       "rdma-detoured", "rdma-returned",
+                                                       "drained",       "undrained",
+                                                       "applied",       "stopped",
+                                                       "started",       "booted"};
 static_assert(kEventKinds.size() == static_cast<std::size_t>(EventKind::Booted) + 1);
 
 }  // namespace

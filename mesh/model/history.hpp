@@ -15,6 +15,8 @@ enum class EventKind {
   NoCarrier,
   Absent,
   Recovered,
+  RdmaDetoured,
+  RdmaReturned,
   // To a link or to the host.
   Drained,
   Undrained,

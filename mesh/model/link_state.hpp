@@ -33,6 +33,7 @@ struct EndState {
   bool has_adjacency = true;       // The two ends' meshds hear each other on it.
   bool neighbour_forwards = true;  // Others' TCP comes through the far host.
   bool is_stub = false;            // The far host is unmanaged, so paths only end there.
+  bool avoids_rdma = false;        // Only with `rdma_detour`.
 
   auto operator<=>(const EndState&) const = default;
 };

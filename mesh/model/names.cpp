@@ -1,5 +1,7 @@
 #include "mesh/model/names.hpp"
 
+#include "mesh/model/rdma_detour.hpp"
+
 namespace mesh {
 
 std::map<std::size_t, Ipv4> neighbour_addresses(const Plan& plan, std::size_t host) {
@@ -47,6 +49,9 @@ std::vector<MeshName> names_on(const Plan& plan, std::size_t host) {
   }
   for (const auto& [other, address] : neighbours) {
     names.push_back({rdma_name(plan, other), address});
+  }
+  for (const SoftPath& path : soft_paths(plan, host)) {
+    if (!path.link_id) names.push_back({rdma_name(plan, path.host), path.far});
   }
   return names;
 }

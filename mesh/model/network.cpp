@@ -53,6 +53,7 @@ bool is_ours(const RoutingRule& rule) {
 std::string to_string(const Route& route, const Network& network) {
   std::string text = route.type == RTN_UNREACHABLE ? "unreachable " : "";
   if (route.type == RTN_THROW) text = "throw ";
+  if (route.type == RTN_LOCAL) text = "local ";
   text += to_string(route.destination);
   const auto add_hop = [&](const NextHop& hop) {
     if (hop.gateway) text += " via " + to_string(*hop.gateway);

@@ -29,4 +29,11 @@ struct PacketRule {
   bool operator==(const PacketRule&) const = default;
 };
 
+// nftables merges the members of such a set where they overlap.
+std::string set_of(const auto& members) {
+  std::string text;
+  for (const auto& member : members) text += (text.empty() ? "{ " : ", ") + to_string(member);
+  return text + " }";
+}
+
 }  // namespace mesh

@@ -29,6 +29,7 @@ struct LinkReport {
   std::optional<std::int64_t> since;   // When it last failed, fell sick or recovered; Unix time.
   int flaps = 0;                       // Times that it failed or fell sick in the last hour.
   bool held = false;                   // This end keeps traffic off it, for an `apply`.
+  bool rdma_detour = false;            // RDMA to its far host goes by soft-RoCE.
 
   bool operator==(const LinkReport&) const = default;
 };

@@ -4,6 +4,7 @@
 #include <map>
 
 #include "mesh/model/names.hpp"
+#include "mesh/model/rdma_detour.hpp"
 #include "mesh/model/rules.hpp"
 #include "mesh/model/segments.hpp"
 #include "mesh/model/values.hpp"
@@ -184,7 +185,8 @@ std::vector<Flaw> segment_flaws(const Plan& plan) {
 std::optional<Flaw> segment_mtu_flaw(const Plan& plan, std::size_t link, int mtu) {
   constexpr int kLeast = kLeastIpv6Mtu + kSegmentOverhead;
   if (mtu >= kLeast || !carries_transit(plan, plan.links[link])) return std::nullopt;
-  const auto segment = std::ranges::find_if(plan.segments, has_ipv6);
+  const auto segment = std::ranges::find_if(
+      plan.segments, [](const Segment& each) { return has_ipv6(each) || is_rdma_detour(each); });
   if (segment == plan.segments.end()) return std::nullopt;
   return Flaw{{Spot::Kind::Link, link, "mtu"},
               fmt::format("an MTU of {} leaves segment {} too little for IPv6", mtu, segment->name),

@@ -40,9 +40,10 @@ struct SegmentDevice {
   int mtu = 0;
   bool up = false;
   int bridge_index = 0;
-  std::set<Ipv4> peers;  // Each gets a copy of every broadcast.
-  std::set<Ipv4> heard;  // Those whose beacon has come lately.
-  Sysctls ipv6_sysctls;
+  std::set<Ipv4> peers;             // Each gets a copy of every broadcast.
+  std::set<Ipv4> heard;             // Those whose beacon has come lately.
+  Sysctls sysctls;                  // By family and name, as "ipv6/accept_ra".
+  std::map<Ipv4, Ipv4> neighbours;  // The host behind each address that needs no ARP.
 };
 
 struct Bridge {
@@ -74,6 +75,7 @@ struct SegmentState {
   std::map<std::string, Bridge> bridges;
   std::set<SegmentAddress> addresses;
   std::set<SegmentRoute> routes;
+  std::set<int> rdma_interfaces;  // Any that have an RDMA device; known only with `rdma_detour`.
 };
 
 namespace segment_change {
@@ -91,7 +93,7 @@ struct SetLink {
   int mtu;
   int bridge_index;
 };
-struct SetIpv6Sysctl {
+struct SetDeviceSysctl {
   std::string interface;
   std::string name;
   int value;
@@ -99,6 +101,16 @@ struct SetIpv6Sysctl {
 struct Peer {
   int interface_index;
   Ipv4 address;
+};
+struct Neighbour {
+  int interface_index;
+  Ipv4 address;
+  Ipv4 host;
+  std::uint32_t vni;
+};
+struct AddSoftRoce {
+  std::string interface;
+  Ipv4 local;
 };
 template <typename Entry>
 struct Set {
@@ -110,7 +122,9 @@ struct Set {
 
 using SegmentChange =
     std::variant<segment_change::AddDevice, segment_change::RemoveDevice, segment_change::SetLink,
-                 segment_change::SetIpv6Sysctl, segment_change::Set<segment_change::Peer>,
-                 segment_change::Set<SegmentAddress>, segment_change::Set<SegmentRoute>>;
+                 segment_change::SetDeviceSysctl, segment_change::AddSoftRoce,
+                 segment_change::Set<segment_change::Neighbour>,
+                 segment_change::Set<segment_change::Peer>, segment_change::Set<SegmentAddress>,
+                 segment_change::Set<SegmentRoute>>;
 
 }  // namespace mesh

@@ -1,20 +1,11 @@
 #include "mesh/network/packet_rules.hpp"
 
 #include <fmt/format.h>
-#include <fmt/ranges.h>
 
 #include "mesh/routing/routes.hpp"
 
 namespace mesh {
 namespace {
-
-// nftables merges the members of such a set where they overlap.
-std::string set_of(const auto& members) {
-  std::vector<std::string> words;
-  words.reserve(members.size());
-  for (const auto& member : members) words.push_back(to_string(member));
-  return fmt::format("{{ {} }}", fmt::join(words, ", "));
-}
 
 // A VPN may take the mesh's packets for a moment, until meshd's rules are ahead of its own.
 PacketRule keep_out_of_tunnels(const std::string& mesh) {

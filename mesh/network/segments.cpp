@@ -6,6 +6,7 @@
 #include <algorithm>
 
 #include "mesh/base/text.hpp"
+#include "mesh/model/rdma_detour.hpp"
 #include "mesh/routing/routes.hpp"
 
 namespace mesh {
@@ -18,6 +19,22 @@ void add_route_to(const IpPrefix& other, DesiredSegment& segment) {
   const auto source = std::ranges::find(segment.addresses, other.is_ipv6, &IpPrefix::is_ipv6);
   if (source == segment.addresses.end() || std::ranges::any_of(segment.addresses, holds_it)) return;
   segment.routes[other.alone()] = source->alone();
+}
+
+// The kernel makes a GID of an IPv4 address and of its IPv6 form alike. A second copy of the link
+// address itself would draw each program that binds to it off the card.
+IpPrefix as_ipv6(Ipv4 address) { return *parse_ip_address("::ffff:" + to_string(address)); }
+
+void add_soft_roce(const HostPlan& plan, DesiredSegment& segment) {
+  // rp_filter refuses all on an interface with no IPv4 address. RFC 7600 has one for such needs.
+  constexpr Cidr kPlaceholder{Ipv4{0xc000'0008}};
+  std::set addresses{IpPrefix::from(kPlaceholder)};
+  for (const SoftPath& path : soft_paths(plan.mesh, plan.self)) {
+    addresses.insert(as_ipv6(path.near));
+    segment.neighbours[path.far] = *plan.mesh.hosts[path.host].address;
+  }
+  segment.addresses.assign(addresses.begin(), addresses.end());
+  segment.has_soft_roce = true;
 }
 
 bool is_same_tunnel(const SegmentDevice& device, const DesiredSegment& segment) {
@@ -55,12 +72,14 @@ class SegmentSteps {
 
   void set_up(const std::string& name, const SegmentDevice& device, const DesiredSegment& segment) {
     // A guest must not become the host's router.
-    Sysctls sysctls{{"accept_ra", 0}};
-    if (std::ranges::any_of(segment.addresses, &IpPrefix::is_ipv6)) sysctls["disable_ipv6"] = 0;
-    for (const auto& [sysctl, now] : device.ipv6_sysctls) {
+    Sysctls sysctls{{"ipv6/accept_ra", 0}};
+    if (std::ranges::any_of(segment.addresses, &IpPrefix::is_ipv6))
+      sysctls["ipv6/disable_ipv6"] = 0;
+    if (segment.has_soft_roce) sysctls["ipv4/rp_filter"] = 2;
+    for (const auto& [sysctl, now] : device.sysctls) {
       if (!sysctls.contains(sysctl) || now == sysctls.at(sysctl)) continue;
       add(fmt::format("set {} of {}", sysctl, name),
-          SetIpv6Sysctl{name, sysctl, sysctls.at(sysctl)});
+          SetDeviceSysctl{name, sysctl, sysctls.at(sysctl)});
     }
     for (const Ipv4 peer : segment.peers) {
       if (device.peers.contains(peer)) continue;
@@ -79,10 +98,28 @@ class SegmentSteps {
                       bridge != nullptr ? ", as a port of " + *segment.bridge : ""),
           SetLink{device.index, segment.mtu, bridge_index});
     }
+    if (segment.has_soft_roce && device.up) set_up_soft_roce(name, device, segment);
     // What arrives on a port of a bridge counts as the bridge's.
     const int holder = bridge != nullptr ? bridge_index : device.index;
     for (const IpPrefix& address : segment.addresses) addresses_.insert({holder, address});
     for (const auto& [to, source] : segment.routes) routes_.insert({holder, to, source});
+  }
+
+  void set_up_soft_roce(const std::string& name, const SegmentDevice& device,
+                        const DesiredSegment& segment) {
+    if (!state_.rdma_interfaces.contains(device.index)) {
+      add("add a soft-RoCE device to " + name, AddSoftRoce{name, device.local});
+    }
+    for (const auto& [address, host] : device.neighbours) {
+      if (segment.neighbours.contains(address)) continue;
+      add(fmt::format("remove the neighbour {} from {}", to_string(address), name),
+          Set<Neighbour>{{device.index, address, host, device.vni}, false});
+    }
+    for (const auto& [address, host] : segment.neighbours) {
+      if (device.neighbours.contains(address) && device.neighbours.at(address) == host) continue;
+      add(fmt::format("add the neighbour {} to {}", to_string(address), name),
+          Set<Neighbour>{{device.index, address, host, device.vni}, true});
+    }
   }
 
   static std::string name_of(const SegmentAddress& address) {
@@ -122,6 +159,7 @@ DesiredSegments desired_segments(const HostPlan& plan) {
       desired.peers.insert(*host.address);
       for (const IpPrefix& address : addresses_on(*segment, host)) add_route_to(address, desired);
     }
+    if (is_rdma_detour(*segment)) add_soft_roce(plan, desired);
   }
   return all;
 }
@@ -142,12 +180,12 @@ std::vector<PacketRule> segment_guards(const HostPlan& plan, const Network& netw
     const Interface* const interface = network.interface(cable.port);
     if (interface && carries_transit(plan.mesh, cable.link)) cables.push_back(interface->index);
   }
-  std::vector<std::string> hosts;
+  std::vector<Ipv4> hosts;
   for (const Host& host : plan.mesh.hosts) {
-    if (host.managed()) hosts.push_back(to_string(*host.address));
+    if (host.managed()) hosts.push_back(*host.address);
   }
   const std::string not_by_cable = fmt::format("iif != {{ {} }}", fmt::join(cables, ", "));
-  const std::string any_host = fmt::format("{{ {} }}", fmt::join(hosts, ", "));
+  const std::string any_host = set_of(hosts);
   const auto drop = [&](Chain chain, const std::string& terms) {
     return PacketRule{chain, fmt::format("udp dport {} {} drop", kSegmentPort, terms)};
   };
@@ -155,6 +193,25 @@ std::vector<PacketRule> segment_guards(const HostPlan& plan, const Network& netw
           drop(Chain::Arriving, "ip daddr != " + to_string(*plan.mesh.hosts[plan.self].address)),
           drop(Chain::Arriving, fmt::format("udp sport > {}", kLastSourcePort)),
           drop(Chain::Passing, fmt::format("ip daddr {} {}", any_host, not_by_cable))};
+}
+
+std::vector<PacketRule> soft_roce_guards(const HostPlan& plan, const std::set<int>& detoured) {
+  constexpr int kRocePort = 4791;
+  constexpr int kDatagramOpcode = 0x64;
+  if (!has_rdma_detour(plan.mesh)) return {};
+  std::vector<PacketRule> rules{{Chain::Passing, fmt::format(R"(oifname "{}" udp dport {} drop)",
+                                                             kRdmaInterface, kRocePort)}};
+  std::vector<Ipv4> on_cards;
+  for (const SoftPath& path : soft_paths(plan.mesh, plan.self)) {
+    if (path.link_id && !detoured.contains(*path.link_id)) on_cards.push_back(path.far);
+  }
+  if (on_cards.empty()) return rules;
+  // The connection manager's datagrams pass, so that the end which gives up first tells the other.
+  // To remove the device would be quicker, but NVMe would then delete its controller.
+  rules.push_back(
+      {Chain::Arriving, fmt::format(R"(iifname "{}" ip saddr {} udp dport {} @th,64,8 != {} drop)",
+                                    kRdmaInterface, set_of(on_cards), kRocePort, kDatagramOpcode)});
+  return rules;
 }
 
 }  // namespace mesh

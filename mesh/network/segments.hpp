@@ -18,6 +18,8 @@ struct DesiredSegment {
   std::set<Ipv4> peers;
   std::vector<IpPrefix> addresses;
   std::map<IpPrefix, IpPrefix> routes;  // To others' addresses beyond the subnets; and the source.
+  std::map<Ipv4, Ipv4> neighbours;
+  bool has_soft_roce = false;
 };
 
 using DesiredSegments = std::map<std::string, DesiredSegment>;  // By the interface's name.
@@ -37,5 +39,9 @@ std::vector<SegmentStep> segment_steps(const DesiredSegments& desired, const Seg
 
 // A tunnel listens on every interface. These keep all but the mesh's own packets from it.
 std::vector<PacketRule> segment_guards(const HostPlan& plan, const Network& network);
+
+// These keep others' packets from the soft-RoCE device, and end its connections to each neighbour
+// whose cables are not among the `detoured`.
+std::vector<PacketRule> soft_roce_guards(const HostPlan& plan, const std::set<int>& detoured);
 
 }  // namespace mesh

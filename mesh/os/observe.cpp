@@ -257,7 +257,9 @@ Network observe_network(WhichRoutes which) {
   const auto is_hint = [](const Route& route) { return route.table == kHintTable; };
   std::ranges::copy_if(network.routes, std::back_inserter(network.hints), is_hint);
   std::erase_if(network.routes, is_hint);
-  std::erase_if(network.routes, [](const Route& route) { return route.table == RT_TABLE_LOCAL; });
+  std::erase_if(network.routes, [](const Route& route) {
+    return route.table == RT_TABLE_LOCAL && !is_meshds(route);
+  });
   std::ranges::sort(network.interfaces, {}, &Interface::index);
   std::ranges::sort(network.addresses);
   std::ranges::sort(network.routes);

@@ -11,6 +11,7 @@
 #include "mesh/os/change.hpp"
 #include "mesh/os/connect.hpp"
 #include "mesh/os/files.hpp"
+#include "mesh/os/nfs_clients.hpp"
 #include "mesh/os/nftables.hpp"
 #include "mesh/os/observe.hpp"
 #include "mesh/os/packet_socket.hpp"
@@ -94,6 +95,9 @@ class Linux : public Kernel {
     return mesh::find_bulk_losses(paths);
   }
   void forget_stale_arp(int index, Ipv4 far) override { mesh::forget_stale_arp(index, far); }
+  void wake_nfs_rdma_clients(const std::set<Cidr>& networks) override {
+    mesh::wake_nfs_rdma_clients(networks);
+  }
   std::unique_ptr<CableSocket> open_cable_socket(int index) override {
     return mesh::open_cable_socket(index);
   }

@@ -77,6 +77,7 @@ struct Kernel {
   virtual bool probe_by_arp(int interface_index, Ipv4 neighbour) = 0;
   virtual std::vector<bool> find_bulk_losses(const std::vector<ProbePath>& paths) = 0;
   virtual void forget_stale_arp(int interface_index, Ipv4 neighbour) = 0;
+  virtual void wake_nfs_rdma_clients(const std::set<Cidr>& networks) = 0;
   virtual std::unique_ptr<CableSocket> open_cable_socket(int interface_index) = 0;
   virtual std::unique_ptr<WaitingSocket> open_waiting_socket() = 0;
 };

@@ -1,5 +1,6 @@
 #include "mesh/os/vxlan.hpp"
 
+#include <fmt/format.h>
 #include <linux/if.h>
 #include <linux/if_ether.h>
 #include <linux/if_packet.h>
@@ -13,8 +14,10 @@
 #include "mesh/base/error.hpp"
 #include "mesh/base/text.hpp"
 #include "mesh/model/network_change.hpp"
+#include "mesh/model/rdma_detour.hpp"
 #include "mesh/os/files.hpp"
 #include "mesh/os/netlink.hpp"
+#include "mesh/os/rdma.hpp"
 #include "sm/os/descriptor.hpp"
 
 namespace mesh {
@@ -41,8 +44,13 @@ MacAddress beacon_source(Ipv4 host) { return mac_of(0x02, 0x77, host); }
 
 std::uint8_t family_of(const IpPrefix& prefix) { return prefix.is_ipv6 ? AF_INET6 : AF_INET; }
 
-std::string ipv6_sysctl_file(const std::string& interface, const std::string& name) {
-  return "/proc/sys/net/ipv6/conf/" + interface + '/' + name;
+// It lasts through a reboot, and is high, since a bridge takes its ports' lowest.
+MacAddress device_mac(std::uint32_t vni, Ipv4 host) {
+  return mac_of(0xfe, static_cast<std::uint8_t>(vni), host);
+}
+
+std::string sysctl_file(const std::string& interface, std::string name) {
+  return "/proc/sys/net/" + name.insert(name.find('/'), "/conf/" + interface);
 }
 
 struct SeenLink {
@@ -101,11 +109,24 @@ SegmentDevice read_device(const SeenLink& link) {
   NetlinkRequest(RTM_GETNEIGH, NLM_F_DUMP,
                  ndmsg{.ndm_family = AF_BRIDGE, .ndm_ifindex = device.index})
       .ask<ndmsg>(note);
-  for (const char* name : {"accept_ra", "disable_ipv6"}) {
-    const auto value = parse_number<int>(read_attribute(ipv6_sysctl_file(link.name, name)));
-    if (value) device.ipv6_sysctls[name] = *value;
+  for (const char* name : {"ipv4/rp_filter", "ipv6/accept_ra", "ipv6/disable_ipv6"}) {
+    const auto value = parse_number<int>(read_attribute(sysctl_file(link.name, name)));
+    if (value) device.sysctls[name] = *value;
   }
   return device;
+}
+
+void read_neighbours(SegmentDevice& device) {
+  const auto note = [&](const ndmsg& header, const NetlinkAttributes& entry) {
+    const auto address = entry.address(NDA_DST);
+    const auto mac = entry.number<MacAddress>(NDA_LLADDR);
+    if (!address || header.ndm_state != NUD_PERMANENT) return false;
+    const auto host = IpPrefix::from_bytes(bytes_of(mac).last(sizeof(Ipv4)));
+    return device.neighbours.emplace(*address, host->ipv4()->address).second;
+  };
+  NetlinkRequest(RTM_GETNEIGH, NLM_F_DUMP, ndmsg{.ndm_family = AF_INET})
+      .put(NDA_IFINDEX, static_cast<std::uint32_t>(device.index))
+      .ask<ndmsg>(note);
 }
 
 void read_addresses_and_routes(SegmentState& state) {
@@ -140,8 +161,7 @@ void add_device(const segment_change::AddDevice& device) {
         .put_bytes(IFLA_VXLAN_PORT, bytes_of(htons(kSegmentPort)))
         .put_bytes(IFLA_VXLAN_PORT_RANGE, bytes_of(sources));
   };
-  // Its address lasts through a reboot, and is high, since a bridge takes its ports' lowest.
-  const MacAddress mac = mac_of(0xfe, static_cast<std::uint8_t>(device.vni), device.local);
+  const MacAddress mac = device_mac(device.vni, device.local);
   request.put(IFLA_IFNAME, device.name)
       .put(IFLA_GROUP, kDummyGroup)
       .put_bytes(IFLA_ADDRESS, bytes_of(mac))
@@ -167,6 +187,16 @@ void set(const segment_change::Peer& peer, bool is_wanted) {
                  is_wanted ? NLM_F_CREATE | NLM_F_APPEND : 0, header)
       .put_bytes(NDA_LLADDR, bytes_of(kFloods))
       .put(NDA_DST, peer.address)
+      .send();
+}
+
+void set(const segment_change::Neighbour& neighbour, bool is_wanted) {
+  const ndmsg header{
+      .ndm_family = AF_INET, .ndm_ifindex = neighbour.interface_index, .ndm_state = NUD_PERMANENT};
+  NetlinkRequest(is_wanted ? RTM_NEWNEIGH : RTM_DELNEIGH,
+                 is_wanted ? NLM_F_CREATE | NLM_F_REPLACE : 0, header)
+      .put(NDA_DST, neighbour.address)
+      .put_bytes(NDA_LLADDR, bytes_of(device_mac(neighbour.vni, neighbour.host)))
       .send();
 }
 
@@ -211,6 +241,10 @@ SegmentState observe_segments() {
     if (link.kind == "bridge") state.bridges[link.name] = read_bridge(link, links);
   }
   read_addresses_and_routes(state);
+  if (const auto tunnel = state.devices.find(kRdmaInterface); tunnel != state.devices.end()) {
+    read_neighbours(tunnel->second);
+    state.rdma_interfaces = read_rdma_interfaces();
+  }
   return state;
 }
 
@@ -222,8 +256,12 @@ void make_segment_change(const SegmentChange& change) {
                    NetlinkRequest(RTM_DELLINK, 0, ifinfomsg{.ifi_index = c.index}).send();
                  },
                  [](const SetLink& c) { set_link(c); },
-                 [](const SetIpv6Sysctl& c) {
-                   write_attribute(ipv6_sysctl_file(c.interface, c.name), std::to_string(c.value));
+                 [](const SetDeviceSysctl& c) {
+                   write_attribute(sysctl_file(c.interface, c.name), std::to_string(c.value));
+                 },
+                 [](const AddSoftRoce& c) {
+                   add_soft_roce(fmt::format("{}{:08x}", kSoftDevicePrefix, bits(c.local)),
+                                 c.interface);
                  },
                  []<typename Entry>(const Set<Entry>& c) { set(c.entry, c.is_wanted); },
              },

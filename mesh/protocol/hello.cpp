@@ -24,7 +24,7 @@ void walk_fields(Value& value, auto& visit) {
   } else if constexpr (std::is_same_v<Type, EndState>) {
     each(value.near, value.far, value.neighbour, value.link_id, value.mtu, value.liveness,
          value.loss_percent, value.loses_large, value.is_held, value.is_drained,
-         value.has_adjacency, value.neighbour_forwards, value.is_stub);
+         value.has_adjacency, value.neighbour_forwards, value.is_stub, value.avoids_rdma);
   } else if constexpr (std::is_scalar_v<Type>) {
     visit(value);
   } else if constexpr (requires { value.has_value(); }) {

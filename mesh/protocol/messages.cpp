@@ -90,7 +90,7 @@ IBMESH_FIELDS(BadDevice, path, major_number, minor_number, is_missing)
 IBMESH_FIELDS(Evidence, distribution, root, uverbs_loaded, memlock_limited, cards, ports,
               nvme_rdma_listeners, managers, addresses, routes, firewall, units_not_enabled,
               files_missing, idle_rivals, unchecked, lacks_rdma_cm, lacks_providers, kernel,
-              bad_devices, undone_by_frr)
+              bad_devices, undone_by_frr, rdma_storage)
 IBMESH_FIELDS(Outcome, changes, problems, warnings, displaced)
 IBMESH_FIELDS(Episode, kind, link_id, start, end, count, length, is_mixed)
 NLOHMANN_JSON_SERIALIZE_ENUM(Transport, {{Transport::Tcp, "tcp"}, {Transport::Rdma, "rdma"}})

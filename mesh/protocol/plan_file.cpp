@@ -246,7 +246,7 @@ HostPlan decode_plan(const Json& json) {
   for (const Json& link : links.list(1, kMaxLinks)) decode_link(link, plan);
   if (json.contains("segments")) {
     const Field segments{json, "segments"};
-    for (const Json& each : segments.list(1, kMaxSegments)) {
+    for (const Json& each : segments.list(1, kMaxSegments + 1)) {
       mesh.segments.push_back(decode_segment(each));
     }
   }

@@ -23,7 +23,7 @@ NLOHMANN_JSON_SERIALIZE_ENUM(Sickness, {{Sickness::None, "none"},
                                         {Sickness::Lossy, "lossy"},
                                         {Sickness::LosesLargePackets, "loses-large-packets"}})
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(LinkReport, id, health, demotions, sickness, loss,
-                                                since, flaps, held)
+                                                since, flaps, held, rdma_detour)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(MeshdReport, plan_digest, links, problems,
                                                 drains_serial, settled)
 

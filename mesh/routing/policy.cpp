@@ -22,7 +22,7 @@ void add_cable_rules(const HostPlan& plan, const Attachment& cable, const std::s
   // refuse all that comes for the host itself.
   rules.push_back({kLocalPriority, RT_TABLE_LOCAL, interface});
   // Answers to probes must stay on their cable, or a cable that fails one way would pass for sound.
-  if (!parallels_of(cable, plan).empty()) {
+  if (has_standby(cable, plan)) {
     rules.push_back({kTransitPriority, kCableTable, "", Cidr{cable.near.address.address},
                      Cidr{cable.far.address.address}});
   }

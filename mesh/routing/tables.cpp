@@ -4,6 +4,7 @@
 #include <optional>
 
 #include "mesh/model/graph.hpp"
+#include "mesh/model/rdma_detour.hpp"
 #include "mesh/routing/routes.hpp"
 
 namespace mesh {
@@ -50,6 +51,7 @@ class Tables {
       }
       for (const Cidr behind : other.networks) add_target({behind, host, false});
     }
+    add_soft_paths();
     add_fences();
     add_route_for_cephadm();
     std::ranges::sort(routes_);
@@ -93,8 +95,8 @@ class Tables {
   void add_far_end(const Attachment& cable) {
     const Cidr far{cable.far.address.address};
     std::vector<int> ids = parallels_of(cable, plan_);
-    const bool has_parallels = !ids.empty();
-    if (has_parallels) routes_.push_back({kCableTable, far, kUnreachableMetric, RTN_UNREACHABLE});
+    const bool may_move = has_standby(cable, plan_);
+    if (may_move) routes_.push_back({kCableTable, far, kUnreachableMetric, RTN_UNREACHABLE});
     ids.insert(ids.begin(), cable.link.id);
     for (const auto& [near, exit] : usable_) {
       const int id = exit.cable.link.id;
@@ -104,12 +106,41 @@ class Tables {
                   .metric = kChosenMetric + rank,
                   .scope = RT_SCOPE_LINK,
                   .interface_index = exit.interface_index};
-      if (has_parallels && rank == 0) add(route, kCableTable, near);
-      if (has_parallels && choices_.dead.contains(id)) route.metric += kDemotion;
-      if (has_parallels) add(route, RT_TABLE_MAIN, near);
+      if (may_move && rank == 0) add(route, kCableTable, near);
+      if (may_move && choices_.dead.contains(id)) route.metric += kDemotion;
+      if (may_move) add(route, RT_TABLE_MAIN, near);
       for (const auto& [from, table] : transit_tables_) {
         if (from != mesh_.hosts[cable.far.host].address) add(route, table);
       }
+    }
+  }
+
+  // A route that is idle still serves the kernel, which accepts a connection only if it has a way
+  // back by the same interface.
+  void add_soft_paths() {
+    const auto tunnel = std::ranges::find(network_.interfaces, kRdmaInterface, &Interface::name);
+    if (tunnel == network_.interfaces.end() || !tunnel->up) return;
+    std::set<Route> locals;
+    for (const SoftPath& path : soft_paths(mesh_, plan_.self)) {
+      // The address must outlast its own interface, which on Thunderbolt goes with the cable.
+      const Route local{.table = RT_TABLE_LOCAL,
+                        .destination = {path.near},
+                        .metric = kChosenMetric,
+                        .type = RTN_LOCAL,
+                        .scope = RT_SCOPE_HOST,
+                        .interface_index = tunnel->index};
+      if (locals.insert(local).second) routes_.push_back(local);
+      if (!std::ranges::binary_search(network_.routes, local)) continue;
+      Route route{.destination = {path.far},
+                  .metric = kIdleSoftRoceMetric,
+                  .scope = RT_SCOPE_LINK,
+                  .interface_index = tunnel->index};
+      if (path.link_id) add(route, kCableTable, path.near);
+      if (!path.link_id || choices_.rdma_detoured.contains(*path.link_id)) {
+        route.metric = kSoftRoceMetric;
+      }
+      add(route, RT_TABLE_MAIN, path.near);
+      if (!path.link_id && mesh_.routing == Routing::Bird) add(route, kBirdTable, path.near);
     }
   }
 
@@ -282,6 +313,11 @@ std::vector<int> parallels_of(const Attachment& cable, const HostPlan& plan) {
   }
   std::ranges::sort(ids);
   return ids;
+}
+
+bool has_standby(const Attachment& cable, const HostPlan& plan) {
+  return !parallels_of(cable, plan).empty() ||
+         (has_rdma_detour(plan.mesh) && carries_transit(plan.mesh, cable.link));
 }
 
 }  // namespace mesh

@@ -13,11 +13,13 @@
 namespace mesh {
 
 // The kernel takes the lowest metric that has carrier. Each further cable adds its rank to it.
+inline constexpr std::uint32_t kSoftRoceMetric = 800;
 inline constexpr std::uint32_t kBalanceMetric = 900;
 inline constexpr std::uint32_t kChosenMetric = 1000;
 inline constexpr std::uint32_t kStandbyMetric = 2000;
 inline constexpr std::uint32_t kBirdMetric = 3000;
 inline constexpr std::uint32_t kDemotion = 10000;
+inline constexpr std::uint32_t kIdleSoftRoceMetric = 15000;
 inline constexpr std::uint32_t kUnreachableMetric = 20000;
 inline constexpr std::uint32_t kUnusedMetric = kUnreachableMetric + 1;
 
@@ -28,6 +30,7 @@ struct Choices {
   Ways standby;
   std::set<int> trusted;  // The host's own cables, by link id.
   std::set<int> dead;
+  std::set<int> rdma_detoured;  // No cable to their far host is to carry RDMA.
 };
 
 // Sorted, and only by the interfaces that could hold them now.
@@ -39,5 +42,8 @@ bool is_in_use(const Attachment& cable, const Network& network);
 
 // The host's other cables to the same managed neighbour, by id.
 std::vector<int> parallels_of(const Attachment& cable, const HostPlan& plan);
+
+// Whether RDMA to the cable's far address can go another way.
+bool has_standby(const Attachment& cable, const HostPlan& plan);
 
 }  // namespace mesh

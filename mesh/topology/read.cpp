@@ -11,6 +11,7 @@
 #include "mesh/model/graph.hpp"
 #include "mesh/model/numbering.hpp"
 #include "mesh/model/port_spec.hpp"
+#include "mesh/model/rdma_detour.hpp"
 #include "mesh/model/rules.hpp"
 #include "mesh/model/values.hpp"
 #include "mesh/os/files.hpp"
@@ -33,11 +34,12 @@ Fields top_fields(const Value& root, Problems& problems) {
   }
   auto top = entries(root, problems);
   std::erase_if(top, [](const Entry& entry) { return entry.key.starts_with("x-"); });
-  return {root.line,
-          std::move(top),
-          {"version", "hosts", "links", "host_network", "link_network", "suffix", "medium", "mode",
-           "mtu", "routing", "parallel", "subnet_prefix", "packet_lifetime", "segments"},
-          problems};
+  return {
+      root.line,
+      std::move(top),
+      {"version", "hosts", "links", "host_network", "link_network", "suffix", "medium", "mode",
+       "mtu", "routing", "parallel", "subnet_prefix", "packet_lifetime", "segments", "rdma_detour"},
+      problems};
 }
 
 std::string trim(std::string_view text) {
@@ -69,8 +71,11 @@ class Reader {
         top_.get("routing", kRouting).value_or(std::nullopt).value_or(automatic_routing(plan_));
     if (const Entry* const segments = top_.find("segments")) {
       segments_ = read_segments(*segments, problems_);
-      for (const ReadSegment& each : segments_) plan_.segments.push_back(each.segment);
     }
+    if (top_.get("rdma_detour", kBoolean).value_or(false)) {
+      segments_.push_back({{kRdmaSegment}, {{"", top_.line("rdma_detour")}}});
+    }
+    for (const ReadSegment& each : segments_) plan_.segments.push_back(each.segment);
     report(clashes(plan_));
     if (whole_) report(shape_flaws(plan_));
     if (whole_) report(segment_flaws(plan_));

@@ -2,6 +2,8 @@
 
 #include <fmt/format.h>
 
+#include "mesh/model/rdma_detour.hpp"
+
 namespace mesh::topology {
 namespace {
 
@@ -69,6 +71,11 @@ std::vector<ReadSegment> read_segments(const Entry& all, Problems& problems) {
                      {{"", entry.line}, {"bridge", fields.line("bridge")}}};
     read_members(fields, read, problems);
     read_addresses(fields, read, problems);
+    if (is_rdma_detour(read.segment)) {
+      problems.add(entry.line, "the segment 'rdma' is the one that rdma_detour makes",
+                   "give this one another name");
+      continue;
+    }
     if (is_segment_name(entry.key)) {
       segments.push_back(std::move(read));
       continue;

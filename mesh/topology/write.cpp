@@ -8,6 +8,7 @@
 #include "mesh/base/text.hpp"
 #include "mesh/model/graph.hpp"
 #include "mesh/model/numbering.hpp"
+#include "mesh/model/rdma_detour.hpp"
 #include "mesh/topology/topology.hpp"
 
 namespace mesh {
@@ -96,10 +97,13 @@ std::string write_topology(const Plan& plan) {
   if (plan.packet_lifetime != sm::kDefaultPacketLifetime) {
     set("packet_lifetime", plan.packet_lifetime);
   }
+  if (has_rdma_detour(plan)) set("rdma_detour", "true");
   text += "hosts:\n";
   for (const Host& host : plan.hosts) text += write_host(plan, host);
-  if (!plan.segments.empty()) text += "segments:\n";
-  for (const Segment& segment : plan.segments) text += write_segment(segment);
+  if (!std::ranges::all_of(plan.segments, is_rdma_detour)) text += "segments:\n";
+  for (const Segment& segment : plan.segments) {
+    if (!is_rdma_detour(segment)) text += write_segment(segment);
+  }
   text += "links:\n";
   for (const Link& link : plan.links) text += write_link(plan, link, shared);
   return text;

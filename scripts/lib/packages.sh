@@ -35,6 +35,7 @@ image_packages=(
 lab_packages=(
 	"${image_packages[@]}"
 	cpio
+	e2fsprogs
 	libgmock-dev
 	libgtest-dev
 	libibverbs-dev

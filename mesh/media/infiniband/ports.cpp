@@ -5,6 +5,7 @@
 #include <map>
 
 #include "mesh/base/text.hpp"
+#include "mesh/model/rdma_detour.hpp"
 #include "mesh/os/files.hpp"
 
 namespace mesh {
@@ -85,7 +86,8 @@ std::vector<Port> read_ports(const fs::path& sysfs) {
   const auto interfaces = read_interfaces(sysfs);
   std::vector<Port> ports;
   for (const auto& device : list_folder(sysfs / "class/infiniband")) {
-    if (is_sub_device(device.filename())) continue;
+    const std::string name = device.filename();
+    if (is_sub_device(name) || name.starts_with(kSoftDevicePrefix)) continue;
     for (const auto& folder : list_folder(device / "ports")) {
       Port& port = ports.emplace_back(read_port(device, folder));
       const auto interface = interfaces.find(port.guid);

@@ -264,8 +264,8 @@ void weigh_uses(const std::string& host, const std::vector<Use>& uses, bool may_
                 std::vector<std::string>& warnings, std::vector<std::string>& problems) {
   for (const Use& use : uses) {
     const std::string line = fmt::format("{}: {} over the mesh", host, use.what);
-    (may_cut ? warnings : problems)
-        .push_back(may_cut ? line : line + ", and this would cut that; end it, or pass --force");
+    add_once(may_cut ? warnings : problems,
+             may_cut ? line : line + ", and this would cut that; end it, or pass --force");
   }
 }
 

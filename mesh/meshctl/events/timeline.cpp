@@ -114,6 +114,8 @@ std::string_view words_for(const Episode& episode) {
     case EventKind::NoCarrier: return "lost its carrier";
     case EventKind::Absent: return "lost a port's interface";
     case EventKind::Recovered: return "recovered";
+    case EventKind::RdmaDetoured: return "lost its RDMA to the slow path";
+    case EventKind::RdmaReturned: return "got its RDMA back";
     case EventKind::Drained: return "was drained";
     case EventKind::Undrained: return "was undrained";
     case EventKind::Applied: return "took a new plan";

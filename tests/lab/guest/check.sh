@@ -5,7 +5,7 @@
 
 # What the command of the latest check printed, on both of its outputs.
 output=''
-check_failures=/.rig/failures.$$ check_count=0
+check_failures=$rig_scratch/failures.$$ check_count=0
 
 # check WHAT COMMAND...: the case fails if the command does, but goes on.
 check() { check_run "$@" || true; }
@@ -101,7 +101,7 @@ run_cases() {
 }
 
 check_run() {
-	local status=0 log=/.rig/check.$BASHPID.$((++check_count))
+	local status=0 log=$rig_scratch/check.$BASHPID.$((++check_count))
 	"${@:2}" >"$log" 2>&1 || status=$?
 	output=$(<"$log")
 	((status == 0)) || fail "$1" "\$ ${*:2}" "${output:-(status $status and no output)}"

@@ -2,7 +2,7 @@
 # For guest scripts: . "$RIG/guest/lib.sh"
 # A HOST is a letter. A PORT is such as A:1.
 
-rig_debugfs=/sys/kernel/debug/ibwire
+rig_debugfs=/sys/kernel/debug/ibwire rig_scratch=${RIG_APART-/.rig}
 # shellcheck source=tests/lab/guest/ethernet.sh
 . "$RIG/guest/ethernet.sh"
 
@@ -109,7 +109,7 @@ wait_for() {
 			echo "rig: still failing after $1 s: ${*:2}" >&2
 			return 1
 		fi
-		read -rt "${rig_poll-0.05}" <>/.rig/silence || true # a sleep that needs no process
+		read -rt "${rig_poll-0.05}" <>"$rig_scratch/silence" || true # a sleep that needs no process
 	done
 }
 
@@ -139,4 +139,8 @@ reaches() { on "$1" ping -n -c 1 -W 1 "$2" >/dev/null 2>&1; }
 if [[ -n ${RIG_SYSTEMD-} ]]; then
 	# shellcheck source=tests/lab/guest/systemd.sh
 	. "$RIG/guest/systemd.sh"
+fi
+if [[ -n ${RIG_APART-} ]]; then
+	# shellcheck source=tests/lab/guest/apart.sh
+	. "$RIG/guest/apart.sh"
 fi

@@ -1,4 +1,4 @@
-// What the fake hosts share: neither has a segment. Only the lab's kernel carries one.
+// What the fake hosts share: neither has a segment or a mount. Only the lab's kernel has those.
 #pragma once
 
 #include <optional>
@@ -17,6 +17,7 @@ class KernelWithoutSegments : public Kernel {
   std::optional<IpPrefix> first_unanswered(const std::vector<IpPrefix>& /*all*/) override {
     return {};
   }
+  void wake_nfs_rdma_clients(const std::set<Cidr>& /*networks*/) override {}
 };
 
 }  // namespace mesh::fake

@@ -35,11 +35,13 @@ TEST(Formats, StatusKeepsItsKeys) {
       R"({"name":"b","problem":"silent;ask","drained":false}],"links":[)"
       R"({"id":1,"state":"up","reason":"","endpoints":["a:1","b:1"],"rate":"FDR",)"
       R"("mode":"connected","mtu":65520,"master":"a","traffic":"direct",)"
-      R"("medium":"infiniband","loss":0.25,"since":"2026-12-23T04:26:40Z","flaps":2,"drained":false},)"
+      R"("medium":"infiniband","loss":0.25,"since":"2026-12-23T04:26:40Z","flaps":2,"drained":false,)"
+      R"("rdma_detour":false},)"
       R"({"id":2,"state":"down","reason":"adoesnothavelink2;run`meshctlapplyFILE`",)"
       R"("endpoints":["a:2","b:2"],"rate":null,)"
       R"("mode":null,"mtu":null,"master":null,"traffic":null,)"
-      R"("medium":"infiniband","loss":null,"since":null,"flaps":0,"drained":false}],)"
+      R"("medium":"infiniband","loss":null,"since":null,"flaps":0,"drained":false,)"
+      R"("rdma_detour":false}],)"
       R"("segments":[],"tested":false,"findings":[]})");
 }
 

@@ -16,9 +16,10 @@ TEST(SegmentsInFiles, ComeBackFromTheCopyAndFromThePlan) {
   const Plan plan = read_topology(kLine +
                                       "  Guests: {bridge: vmBr1, hosts: [B, a]}\n  bare:\n"
                                       "  ceph6:\n    addresses:\n      a: FD00:7::01/64\n"
-                                      "      c: [fd00:7::3/64, 10.20.0.3/32]\n",
+                                      "      c: [fd00:7::3/64, 10.20.0.3/32]\n"
+                                      "rdma_detour: true\n",
                                   "t");
-  ASSERT_EQ(plan.segments.size(), 3U);
+  ASSERT_EQ(plan.segments.size(), 4U);
   EXPECT_EQ(plan.segments[0], (Segment{"guests", "vmBr1", {"a", "b"}}));
   EXPECT_EQ(to_string(plan.segments[2].addresses.at("a").at(0)), "fd00:7::1/64");
   EXPECT_EQ(read_topology(write_topology(plan), "t"), plan);
@@ -34,6 +35,8 @@ TEST(SegmentsInFiles, EachBadValueHasItsLineAndAFix) {
   const std::string ok = "  x: {bridge: br0, addresses: {a: 10.20.0.1/24}}\n";
   const std::pair<std::string, const char*> cases[] = {
       {"  elevenchars:", "t:4: 'elevenchars' cannot name a segment; use up to 10"},
+      {"  rdma:", "t:4: the segment 'rdma' is the one that rdma_detour makes"},
+      {"rdma_detour: true\nmtu: 1300", "t:5: an MTU of 1300 leaves segment rdma too little"},
       {"  x: br0", "t:4: 'x' cannot be 'br0'; write a map"},
       {"  x: {brige: br0}", "t:4: unknown key 'brige'; did you mean 'bridge'?"},
       {"  x:\n    bridge: 'a b'", "t:5: bridge cannot be 'a b'; write the name of a bridge"},
