@@ -14,6 +14,8 @@ foreach(template IN LISTS units)
   install(FILES ${CMAKE_CURRENT_BINARY_DIR}/${unit} DESTINATION ${IBMESH_UNIT_DIR})
 endforeach()
 
+# Under any prefix, as that is where meshctl looks.
+install(PROGRAMS notify.d/mail DESTINATION /etc/ibmesh/notify.d)
 install(FILES topology.schema.json prometheus/alerts.yaml DESTINATION ${CMAKE_INSTALL_DATADIR}/ibmesh)
 install(DIRECTORY ${PROJECT_SOURCE_DIR}/examples DESTINATION ${CMAKE_INSTALL_DOCDIR})
 install(DIRECTORY ${PROJECT_SOURCE_DIR}/docs/ DESTINATION ${CMAKE_INSTALL_DOCDIR})

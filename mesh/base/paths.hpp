@@ -5,6 +5,7 @@ namespace mesh::paths {
 
 inline constexpr const char* kConfigFolder = "/etc/ibmesh";
 inline constexpr const char* kTopology = "/etc/ibmesh/topology.yaml";
+inline constexpr const char* kHooks = "/etc/ibmesh/notify.d";
 inline constexpr const char* kPreviousTopology = "/etc/ibmesh/topology.previous.yaml";
 
 inline constexpr const char* kNetworkManagerSettings = "/etc/NetworkManager/conf.d/90-ibmesh.conf";
@@ -18,6 +19,9 @@ inline constexpr const char* kUnfinished = "/var/lib/ibmesh/unfinished";
 inline constexpr const char* kTakenOver = "/var/lib/ibmesh/taken-over.json";
 
 inline constexpr const char* kMeshdReport = "/run/ibmesh/report.json";
+inline constexpr const char* kSharedStates = "/run/ibmesh/states.json";
+inline constexpr const char* kNotices = "/run/ibmesh/notices";  // ibmesh-notify.path watches it.
+inline constexpr const char* kFailedHooks = "/run/ibmesh.failed-hooks";
 inline constexpr const char* kLedger = "/var/lib/ibmesh/ledger.json";
 inline constexpr const char* kLostLedger = "/var/lib/ibmesh/ledger.lost";
 inline constexpr const char* kBirdConfig = "/run/ibmesh-bird.conf";  // A full disk cannot stop it.

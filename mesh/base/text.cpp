@@ -39,12 +39,25 @@ std::string count_of(std::ptrdiff_t count, std::string_view noun) {
 }
 
 // Not fmt/chrono.h: recent clang rejects that of fmt 10, which Debian 13 has.
+namespace {
+bool times_are_local = false;  // NOLINT(*-non-const-global-variables): one program has one reader.
+}  // namespace
+
+void use_local_times() {
+  ::tzset();
+  times_are_local = true;
+}
+
 std::string time_text(std::int64_t unix_time) {
   constexpr std::int64_t kEndOf9999 = 253'402'300'799;
   const std::time_t time = std::clamp<std::int64_t>(unix_time, 0, kEndOf9999);
   std::tm parts{};
   std::array<char, sizeof "9999-12-31T23:59:59Z"> text{};
-  std::strftime(text.data(), text.size(), "%FT%TZ", ::gmtime_r(&time, &parts));
+  if (times_are_local) {
+    std::strftime(text.data(), text.size(), "%F %T", ::localtime_r(&time, &parts));
+  } else {
+    std::strftime(text.data(), text.size(), "%FT%TZ", ::gmtime_r(&time, &parts));
+  }
   return text.data();
 }
 

@@ -39,8 +39,9 @@ std::string_view value_of(std::string_view lines, std::string_view key);
 // As "1 host" or "3 hosts".
 std::string count_of(std::ptrdiff_t count, std::string_view noun);
 
-// As RFC 3339 has it.
+// In UTC, as RFC 3339 has it; or for a person, once `use_local_times` has been called.
 std::string time_text(std::int64_t unix_time);
+void use_local_times();
 
 // Writes each byte outside printable ASCII as \xNN, so that others' text cannot steer a terminal.
 std::string printable(std::string_view text);

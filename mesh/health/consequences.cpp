@@ -17,7 +17,7 @@ bool is_dark(const Plan& plan, std::size_t host, const std::deque<Fault>& faults
   std::set<std::size_t> unasked;
   for (const Fault& fault : faults) {
     if (harms_link(fault) && harm_of(fault) == Harm::Down) dark_links.insert(*fault.place.link);
-    if (fault.cause == Unreachable) unasked.insert(fault.place.host);
+    if (is_one_of(fault, {Unreachable, Unheard})) unasked.insert(fault.place.host);
   }
   for (std::size_t i = 0; i < plan.links.size(); ++i) {
     const Link& link = plan.links[i];
@@ -42,7 +42,8 @@ bool explains(const Plan& plan, const Fault& cause, const Fault& effect,
   if (harm_of(cause) == Harm::Setup && on_its_cable && effect.cause == Unsteady) return true;
   switch (cause.cause) {
     case Unreachable:
-      return on_its_cable && is_one_of(effect, {Absent, NoLink, Mute, Silent}) &&
+    case Unheard:
+      return on_its_cable && is_one_of(effect, {Absent, NoLink, Mute, Silent, SaidDead}) &&
              is_dark(plan, host, all);
     case NoCard:
     case CardInGuest:

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "mesh/health/judge.hpp"
+#include "mesh/health/shared_state.hpp"
 #include "mesh/media/locate.hpp"
 
 namespace mesh::health {
@@ -40,6 +41,7 @@ struct Inquiry {
   std::vector<Ends> ends_on{answers.size()};  // By host.
   std::deque<Fault> faults;
   Drains drains = within(plan, latest_drains(answers));
+  std::optional<SharedState> shared = shared_state_in(plan, answers);
 
   // The same fault is never reported twice.
   Fault& report(const Fault& fault);
@@ -108,6 +110,9 @@ void check_traffic(Inquiry& inquiry);
 
 // network_faults.cpp
 void check_networks(Inquiry& inquiry, std::size_t host);
+
+// shared_faults.cpp
+void check_shared_state(Inquiry& inquiry);
 
 // rdma_faults.cpp
 void check_rdma(Inquiry& inquiry);

@@ -40,6 +40,7 @@ class Diagnosis {
     }
     check_cables_and_links();
     check_examined_hosts();
+    check_shared_state(inquiry_);
     check_traffic(inquiry_);
     for (std::size_t host = 0; host < answers_.size(); ++host) check_networks(inquiry_, host);
     check_drains(inquiry_);
@@ -50,6 +51,9 @@ class Diagnosis {
       segments.push_back(check_segment(inquiry_, segment));
     }
 
+    if (const auto& shared = inquiry_.shared) {
+      inquiry_.drains = with_shared_drains(inquiry_.drains, plan_, shared->condition);
+    }
     Judgement judgement{.faults = gather_consequences(plan_, inquiry_.faults),
                         .drained = drained_in(plan_, inquiry_.drains),
                         .segments = std::move(segments)};
@@ -156,6 +160,9 @@ class Diagnosis {
       check_software(inquiry_, host);
       check_addresses(inquiry_, host, plan_.links.empty() ? nullptr : &intended);
       check_forwarding(inquiry_, host);
+      for (const auto& [path, failure] : answers_[host].evidence->failed_hooks) {
+        inquiry_.report(Cause::HookFailed, {host}, with<"hook">(path), with<"failure">(failure));
+      }
     }
   }
 

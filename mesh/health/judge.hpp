@@ -37,6 +37,8 @@ struct LinkStatus {
   std::optional<int> spare_paths;  // Other ways between its hosts that are known to work.
   bool has_rdma = true;            // False for plain Ethernet.
   bool rdma_detour = false;        // Its hosts' RDMA goes by soft-RoCE.
+  // In bits a second, from its first end and back. Only `status --watch` knows it.
+  std::optional<std::array<double, 2>> throughput;
 };
 
 struct SegmentStatus {

@@ -121,6 +121,27 @@ void add_details(LinkStatus& status, const End& end) {
   }
 }
 
+// Where neither end was asked, and for the part of a path that lies beyond this host.
+void add_shared_state(LinkStatus& status, const SharedState& shared, std::size_t index,
+                      bool was_asked) {
+  const Plan& plan = shared.plan->mesh;
+  const auto& link = shared.condition.links[index];
+  if (!link) return;
+  if (!was_asked && !status.reason) status.state = LinkState::Up;
+  if (!was_asked && !link->is_dead()) status.mtu = link->worst.mtu;
+  // To follow a path takes a graph for each host on it.
+  const bool is_in_doubt = !link->is_steady() || link->worst.is_drained;
+  if (plan.routing == Routing::None || (!is_small(plan) && !is_in_doubt)) return;
+  std::size_t host = plan.links[index].ends[0].host;
+  status.path.clear();
+  for (const std::size_t hop :
+       path_between(*shared.plan, shared.state, host, plan.links[index].ends[1].host)) {
+    host = plan.links[hop].across_from(host);
+    status.path.push_back({hop, host});
+  }
+  if (!was_asked && !status.path.empty()) status.traffic = status.path.front();
+}
+
 }  // namespace
 
 LinkStatus describe_link(const Inquiry& inquiry, const Paths& paths, std::size_t link,
@@ -146,6 +167,7 @@ LinkStatus describe_link(const Inquiry& inquiry, const Paths& paths, std::size_t
     const auto hop = first_hop(inquiry.plan, end);
     status.is_detoured |= hop && hop->host != end.link->across_from(end.place.host);
   }
+  if (inquiry.shared) add_shared_state(status, *inquiry.shared, link, !ends.empty());
   return status;
 }
 

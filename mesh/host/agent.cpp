@@ -21,6 +21,7 @@
 #include "mesh/host/survey.hpp"
 #include "mesh/media/infiniband/subnet.hpp"
 #include "mesh/media/ports.hpp"
+#include "mesh/media/resolve.hpp"
 #include "mesh/os/arp.hpp"
 #include "mesh/os/files.hpp"
 #include "mesh/os/journal.hpp"
@@ -78,6 +79,7 @@ reply::Facts Agent::serve(const request::Survey& request) {
                         : survey_host(system_, *platform_, request.with_ethernet);
   if (listener_) listener_->tell(facts.ports);
   if (request.list_uses) facts.uses = survey_uses(system_, *platform_, facts.plan);
+  if (request.with_states && !facts.meshd_is_stuck) facts.states = read_shared_states(system_.disk);
   return {std::move(facts)};
 }
 
@@ -146,9 +148,25 @@ reply::Done Agent::serve(const request::Destroy& request) {
 reply::History Agent::serve(const request::Recall& request) {
   const auto since = request.since.empty() ? 0 : parse_journal_time(request.since);
   if (!since) return {.time_is_bad = true};
+  const std::int64_t now = 1000 * system_.clock.date().time_since_epoch().count();
   EpisodeLog log;
   read_marks([&](const Mark& mark) { log.add(mark); });
-  return {std::move(log).episodes(*since)};
+  if (!request.after) return {std::move(log).episodes(*since)};
+  return {
+      .episodes = std::move(log).episodes(*request.after + (*request.after < 0 ? now : 0), false),
+      .now = now};
+}
+
+reply::Counts Agent::serve(const request::Count&) {
+  const HostPlan plan = require_plan();
+  const std::vector<Port> ports = read_all_ports();
+  const auto time = system_.clock.now().time_since_epoch();
+  reply::Counts counts{std::chrono::duration_cast<std::chrono::milliseconds>(time).count()};
+  for (const Attachment& cable : attachments(plan)) {
+    const Port* const port = find_port(ports, cable.port);
+    if (port != nullptr) counts.links.push_back(read_bytes(cable.link.id, *port));
+  }
+  return counts;
 }
 
 reply::Equipment Agent::serve(const request::Equip&) {

@@ -40,7 +40,8 @@ class Agent {
   reply::Done serve(const request::Renumber& request);
   reply::Done serve(const request::ForgetArp& request);
   reply::Done serve(const request::Destroy& request);
-  static reply::History serve(const request::Recall& request);
+  reply::History serve(const request::Recall& request);
+  reply::Counts serve(const request::Count& request);
   static reply::Equipment serve(const request::Equip& request);
   reply::Done serve(const request::StartTest& request);
   reply::Measured serve(const request::EndTest& request);

@@ -86,12 +86,13 @@ void EpisodeLog::add_moment(const Mark& mark) {
   moments_[{mark.kind, mark.link_id}].push_back({mark.kind, mark.link_id, mark.time, mark.time});
 }
 
-std::vector<Episode> EpisodeLog::episodes(std::int64_t since) && {
+std::vector<Episode> EpisodeLog::episodes(std::int64_t since, bool in_runs) && {
   std::vector<Episode> all;
   const auto add_latest = [&](std::vector<Episode>& episodes) {
     std::erase_if(episodes,
                   [&](const Episode& episode) { return episode.end && *episode.end < since; });
-    add_in_runs(episodes, all);
+    if (in_runs) return add_in_runs(episodes, all);
+    all.insert(all.end(), episodes.begin(), episodes.end());
   };
   for (auto& [link_id, episodes] : faults_) add_latest(episodes);
   for (auto& [key, episodes] : moments_) add_latest(episodes);

@@ -14,7 +14,7 @@ class EpisodeLog {
 
   // Those that lasted until `since` or later, in no order. Four or more of a kind, each within an
   // hour of the last, become one run.
-  std::vector<Episode> episodes(std::int64_t since) &&;
+  std::vector<Episode> episodes(std::int64_t since, bool in_runs = true) &&;
 
  private:
   void add_fault(const Mark& mark);

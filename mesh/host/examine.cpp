@@ -9,6 +9,7 @@
 #include "mesh/base/paths.hpp"
 #include "mesh/host/damage.hpp"
 #include "mesh/host/firewall.hpp"
+#include "mesh/host/hooks.hpp"
 #include "mesh/host/installation.hpp"
 #include "mesh/host/machine.hpp"
 #include "mesh/host/managers.hpp"
@@ -109,6 +110,7 @@ Evidence examine_host(const HostFacts& facts) {
   };
   attempt("others' network settings", [&] { add_surroundings(evidence, facts); });
 
+  for (const auto& [path, why] : failed_hooks()) evidence.failed_hooks.push_back({path, why});
   evidence.root = ::geteuid() == 0;
   if (evidence.root) add_what_needs_root(evidence, facts, attempt);
   attempt("the limit on locked memory", [&] { evidence.memlock_limited = memlock_is_limited(); });

@@ -133,6 +133,8 @@ RunningTest::RunningTest(const SpeedTest& test, const HostFacts& facts)
 
 Measurement RunningTest::result() {
   const std::string output = all_output(program_);
+  if (!test_.sends && program_.finish() == 0) return {};
+  if (!test_.sends) throw Error("the far end sent nothing", kCheckFirewall);
   if (test_.transport == Transport::Tcp) return read_iperf3(output);
   return read_perftest(program_.finish() == 0 ? output : "failed: " + output + program_.errors());
 }

@@ -95,7 +95,7 @@ HostFacts try_and_survey_host(const System& system, Platform& platform, bool wit
   if (facts.plan == plan) facts.trials = std::move(trials);
   if (facts.trials) facts.segments = survey_segments(system.kernel, *facts.plan, true);
   // Or else it is known already that the names may be missing.
-  if (facts.meshd_follows_plan && facts.meshd->problems.empty()) {
+  if (facts.meshd_follows_plan && facts.meshd->problems.empty() && facts.plan->mesh.has_names) {
     facts.misnamed = platform.misnamed(*facts.plan);
   }
   return facts;
@@ -121,6 +121,11 @@ std::optional<MeshdReport> read_meshd_report(Disk& disk) {
   const auto text = disk.read(paths::kMeshdReport);
   if (!text) return std::nullopt;
   return decode_report(*text);
+}
+
+std::vector<HostState> read_shared_states(Disk& disk) {
+  const auto text = disk.read(paths::kSharedStates);
+  return text ? decode_states(*text) : std::vector<HostState>{};
 }
 
 bool meshd_follows_stored_plan(Disk& disk) {

@@ -14,12 +14,13 @@ HostFacts survey_host(const System& system, Platform& platform, bool with_ethern
 // short shows in the facts.
 HostFacts try_and_survey_host(const System& system, Platform& platform, bool with_ethernet = false);
 
-// Nothing if meshd is not running.
 // Without a plan that can be read, meshd's routes tell which networks are the mesh's.
 std::vector<Use> survey_uses(const System& system, Platform& platform,
                              const std::optional<HostPlan>& plan);
 
+// These two give nothing if meshd is not running.
 std::optional<MeshdReport> read_meshd_report(Disk& disk = this_system().disk);
+std::vector<HostState> read_shared_states(Disk& disk);
 
 // Whether meshd is running and has taken up the stored plan.
 bool meshd_follows_stored_plan(Disk& disk);

@@ -62,6 +62,19 @@ ErrorCounters read_error_counters(const Port& port, const std::filesystem::path&
   return counters;
 }
 
+// A card counts its RDMA, in words of four bytes, and on InfiniBand that takes in IP.
+LinkBytes read_bytes(int link_id, const Port& port) {
+  const auto count = [&](const char* of_card, const char* of_interface) {
+    const auto read = [](const std::filesystem::path& file) {
+      return parse_number<std::uint64_t>(read_attribute(file)).value_or(0);
+    };
+    return (port.device.empty() ? 0 : 4 * read(port_folder(port) / "counters" / of_card)) +
+           (port.ethernet() ? read(interface_folder(port, "/sys") / "statistics" / of_interface)
+                            : 0);
+  };
+  return {link_id, count("port_xmit_data", "tx_bytes"), count("port_rcv_data", "rx_bytes")};
+}
+
 double gigabits_of(const Port& port) {
   return port.state == PortState::Down ? 0 : std::strtod(port.rate.c_str(), nullptr);
 }

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "mesh/model/evidence.hpp"
+#include "mesh/model/speed.hpp"
 
 namespace mesh {
 
@@ -26,6 +27,7 @@ std::string count_ports(const std::vector<Port>& ports);
 
 // For InfiniBand each costs a query of the firmware, so no survey reads them.
 ErrorCounters read_error_counters(const Port& port, const std::filesystem::path& sysfs = "/sys");
+LinkBytes read_bytes(int link_id, const Port& port);
 
 // The signalling rate of all lanes, in Gb/s; 0 while the port is down.
 double gigabits_of(const Port& port);

@@ -140,4 +140,19 @@ Wiring settle_wiring(const Link& link, const FoundLink& found, bool as_cabled) {
       [&](const Ethernet&) { return settle_ethernet(link, found); });
 }
 
+Wiring settle_as_if_like(const Link& link, FoundLink found, const Port& port) {
+  Port like = port;
+  // A cable tells what the firmware at its far end can carry.
+  const bool faces_it = found.ends[0].port == &port || found.ends[1].port == &port;
+  if (InfinibandFacts* const cable = like.infiniband(); cable && faces_it && cable->far) {
+    cable->near = cable->far;
+  }
+  for (FoundEnd& end : found.ends) {
+    if (!end.host) end.port = &like;
+  }
+  if (link.is_ethernet()) return {.mode = std::nullopt, .mtu = choose_ethernet_mtu(link, found)};
+  const Mode mode = choose_mode(link, found);
+  return {.mode = mode, .mtu = choose_mtu(link, found, mode)};
+}
+
 }  // namespace mesh

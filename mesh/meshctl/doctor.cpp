@@ -50,12 +50,13 @@ std::vector<Finding> distinct_findings(const Plan& plan, const Judgement& judgem
   return findings;
 }
 
-HostAnswers examine_thoroughly(Fleet& fleet) {
-  HostAnswers answers = fleet.survey({.try_traffic = true});
+HostAnswers examine_thoroughly(Fleet& fleet, bool with_states) {
+  const request::Survey survey{.try_traffic = true, .with_states = with_states};
+  HostAnswers answers = fleet.survey(survey);
   for (const Deadline deadline = deadline_in(kTimeToComeUp);
        is_coming_up(answers) && !has_passed(deadline);) {
     std::this_thread::sleep_for(500ms);
-    answers = fleet.survey({.try_traffic = true});
+    answers = fleet.survey(survey);
   }
   fleet.examine(answers);
   return answers;

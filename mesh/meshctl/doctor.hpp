@@ -8,7 +8,7 @@
 namespace mesh {
 
 // Asks for all that the judge can use, once the ports that are coming up have had time to.
-HostAnswers examine_thoroughly(Fleet& fleet);
+HostAnswers examine_thoroughly(Fleet& fleet, bool with_states = false);
 
 // A fault in the judgement, with the names of all hosts that have one in the same words.
 struct Finding {

@@ -86,7 +86,8 @@ std::string write_dot(const Plan& plan, const HostAnswers& answers, const std::s
 
 ExitStatus run_graph(const Arguments& arguments) {
   const Plan plan = load_plan(arguments.file);
-  print_result(write_dot(plan, Fleet{plan, {}, Purpose::Look}.survey({.try_traffic = true}),
+  print_result(write_dot(plan,
+                         Fleet{plan, arguments.options.scope, Purpose::Look}.survey_whole_mesh(),
                          file_in_use(arguments.file)));
   return kDone;
 }

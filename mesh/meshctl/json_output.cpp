@@ -15,8 +15,8 @@ using Json = nlohmann::ordered_json;
 
 Json or_null(const std::string& text) { return text.empty() ? Json() : Json(text); }
 
-std::string line_of(const Json& json) {
-  return json.dump(2, ' ', true, Json::error_handler_t::replace) + '\n';
+std::string line_of(const Json& json, int indent = 2) {
+  return json.dump(indent, ' ', true, Json::error_handler_t::replace) + '\n';
 }
 
 Json endpoint_json(const Plan& plan, const Link& link, std::size_t side) {
@@ -43,7 +43,7 @@ Json segment_json(const Plan& plan, const Segment& segment) {
 Json link_json(const Plan& plan, const Judgement& judgement, std::size_t index) {
   const Link& link = plan.links[index];
   const LinkStatus& status = judgement.links[index];
-  return {
+  Json json{
       {"id", link.id},
       {"state", to_string(status.state)},
       {"reason", reason_text(plan, judgement, status)},
@@ -59,6 +59,8 @@ Json link_json(const Plan& plan, const Judgement& judgement, std::size_t index) 
       {"flaps", status.flaps},
       {"drained", judgement.drained.link_ids.contains(link.id)},
       {"rdma_detour", status.rdma_detour}};
+  if (status.throughput) json["bits_per_second"] = *status.throughput;
+  return json;
 }
 
 Json finding_json(const Wording& wording, const Fault& fault) {
@@ -84,7 +86,39 @@ Json findings_of(const Plan& plan, const Judgement& judgement) {
   return all;
 }
 
+Json event_object(const Plan& plan, const Event& event) {
+  const Episode& episode = event.episode;
+  return {{"time", time_text(episode.start / 1000)},
+          {"host", plan.hosts[event.host].name},
+          {"link", episode.link_id == 0 ? Json() : Json(episode.link_id)},
+          {"kind", to_string(episode.kind)},
+          {"message", sentence_of(event)},
+          {"seconds", episode.end ? Json(static_cast<double>(episode.length) / 1000) : Json()},
+          {"count", episode.count}};
+}
+
 }  // namespace
+
+std::string event_json(const Plan& plan, const Event& event) {
+  return line_of(event_object(plan, event), -1);
+}
+
+std::string message_json(const Message& message, const std::string& sender,
+                         const std::string& text) {
+  return line_of({{"time", time_text(message.since)},
+                  {"host", sender},
+                  {"link", message.link_id ? Json(*message.link_id) : Json()},
+                  {"failed_host", or_null(message.host)},
+                  {"kind", message.kind},
+                  {"message", message.subject},
+                  {"seconds", message.seconds},
+                  {"cause", or_null(message.cause)},
+                  {"traffic", or_null(message.traffic)},
+                  {"next_failure", or_null(message.next_failure)},
+                  {"fix", or_null(message.fix)},
+                  {"text", text}},
+                 -1);
+}
 
 std::string plan_json(const Plan& plan) {
   Json json{{"version", 1}, {"routing", to_string(plan.routing)}};
@@ -163,17 +197,7 @@ std::string findings_json(const Plan& plan, const Judgement& judgement) {
 std::string events_json(const Plan& plan, const std::vector<Event>& events,
                         const std::vector<std::string>& problems) {
   Json all = Json::array();
-  for (const Event& event : events) {
-    const Episode& episode = event.episode;
-    all.push_back(
-        {{"time", time_text(episode.start / 1000)},
-         {"host", plan.hosts[event.host].name},
-         {"link", episode.link_id == 0 ? Json() : Json(episode.link_id)},
-         {"kind", to_string(episode.kind)},
-         {"message", sentence_of(event)},
-         {"seconds", episode.end ? Json(static_cast<double>(episode.length) / 1000) : Json()},
-         {"count", episode.count}});
-  }
+  for (const Event& event : events) all.push_back(event_object(plan, event));
   return line_of({{"events", all}, {"problems", problems}});
 }
 

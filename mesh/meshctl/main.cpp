@@ -7,6 +7,7 @@
 #include "mesh/base/error.hpp"
 #include "mesh/base/log.hpp"
 #include "mesh/base/suggest.hpp"
+#include "mesh/base/text.hpp"
 #include "mesh/host/agent.hpp"
 #include "mesh/media/modules.hpp"
 #include "mesh/meshctl/console.hpp"
@@ -19,10 +20,6 @@ namespace mesh {
 namespace {
 
 constexpr int kLongestTimeout = 86400;
-
-void file(CLI::App& app, Arguments& to) {
-  app.add_option("FILE", to.file, "The topology file")->required();
-}
 
 void optional_file(CLI::App& app, Arguments& to) {
   app.add_option("FILE", to.file, "The topology file; by default, the one applied to this host");
@@ -74,7 +71,7 @@ void apply_flags(CLI::App& app, Arguments& to) {
 }
 
 void watch(CLI::App& app, Arguments& to) {
-  app.add_flag("--watch", to.watch, "Redraw each second");
+  app.add_flag("--watch", to.watch, "Redraw each second, with each link's throughput");
 }
 
 void wait_flags(CLI::App& app, Arguments& to) {
@@ -102,7 +99,9 @@ void link(CLI::App& app, Arguments& to) {
 }
 
 void drain_target(CLI::App& app, Arguments& to) {
-  app.add_option("HOST", to.hosts, "A host, unless --link names a cable")->expected(1);
+  app.add_option("HOST", to.hosts,
+                 "A host, unless --link names a cable; with --local, this one by default")
+      ->expected(1);
   app.add_option("--file", to.file, "The topology file; by default, the one applied to this host")
       ->type_name("FILE");
 }
@@ -111,6 +110,14 @@ void since(CLI::App& app, Arguments& to) {
   app.add_option("--since", to.since,
                  "As journalctl takes it: yesterday, -2h, \"2027-01-31 22:00\"")
       ->type_name("WHEN");
+}
+
+void follow(CLI::App& app, Arguments& to) {
+  app.add_flag("--follow", to.follow, "Go on printing; with --json, one object a line");
+}
+
+void test(CLI::App& app, Arguments&) {
+  app.add_flag("--test")->description("Run every hook with a message that says so")->required();
 }
 
 void seconds(CLI::App& app, Arguments& to) {
@@ -156,7 +163,7 @@ const std::vector<Subcommand> kSubcommands{
     {"plan",
      "Check a topology file and print its numbering; touches no host",
      "meshctl plan topology.yaml",
-     {file, json},
+     {optional_file, json},
      run_plan},
     {"apply",
      "Set up every host, and wait until the mesh answers",
@@ -176,38 +183,43 @@ const std::vector<Subcommand> kSubcommands{
     {"events",
      "Show what has happened on all hosts, in order of time",
      "meshctl events --since yesterday",
-     {optional_file, since, json},
+     {optional_file, since, follow, local, json},
      run_events},
     {"speed",
      "Load each link, and compare its speed with what it should give",
      "meshctl speed --link 2",
-     {optional_file, link, seconds, json},
+     {optional_file, link, seconds, local, json},
      run_speed},
     {"drain",
      "Move traffic off a cable or a host, until it is undrained",
      "meshctl drain --link 2",
-     {drain_target, link, json},
+     {drain_target, link, dry_run, local, json},
      run_drain},
     {"undrain",
      "Put a drained cable or host back in use",
      "meshctl undrain node2",
-     {drain_target, link, json},
+     {drain_target, link, local, json},
      run_undrain},
     {"report",
      "Print one HTML page with a picture of the mesh, its faults and its events",
      "meshctl report > mesh.html",
-     {optional_file},
+     {optional_file, local},
      run_report},
     {"graph",
      "Print the mesh as Graphviz DOT, with each link's state",
      "meshctl graph | dot -Tsvg > mesh.svg",
-     {optional_file},
+     {optional_file, local},
      run_graph},
     {"metrics",
      "Print this host's links in Prometheus text format",
      "meshctl metrics | grep ibmesh_link_state",
      {},
      run_metrics},
+    {"notify",
+     "Try the hooks that tell of a fault",
+     "sudo meshctl notify --test",
+     {test},
+     run_notify},
     {"env",
      "Print the settings that make MPI, UCX, NCCL or NVMe use the mesh",
      "eval \"$(meshctl env mpi)\"",
@@ -225,6 +237,7 @@ const std::vector<Subcommand> kSubcommands{
      run_destroy},
     {"agent", "", "", {via}, serve_as_agent},
     {"load-modules", "", "", {}, load_modules},
+    {"send-notices", "", "", {}, run_send_notices},
 };
 
 void require_known_command(std::string_view word) {
@@ -271,6 +284,9 @@ ExitStatus run(int argc, char** argv) {
   }
   if (verbose) start_log(true);
   const std::string& chosen = app.get_subcommands().front()->get_name();
+  if (output_is_terminal() && !arguments.json && chosen != "report" && chosen != "notify") {
+    use_local_times();
+  }
   return std::ranges::find(kSubcommands, chosen, &Subcommand::name)->run(arguments);
 }
 

@@ -3,22 +3,21 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <thread>
 
 #include "mesh/base/text.hpp"
 #include "mesh/health/wording.hpp"
 #include "mesh/meshctl/console.hpp"
 #include "mesh/meshctl/json_output.hpp"
+#include "mesh/meshctl/speed/speed.hpp"
 #include "mesh/meshctl/ssh/fleet.hpp"
 #include "mesh/meshctl/verbs.hpp"
+#include "mesh/meshctl/watch.hpp"
 #include "mesh/model/rdma_detour.hpp"
 
 namespace mesh {
 namespace {
 
-using namespace std::chrono_literals;
-
-constexpr std::string_view kClearScreen = "\x1b[H\x1b[2J";
+constexpr const char* kClearScreen = "\x1b[H\x1b[2J";
 
 enum class Colour { None = 0, Red = 31, Green = 32, Yellow = 33 };
 
@@ -36,7 +35,8 @@ bool is_shown(const LinkStatus& link, bool own_only) {
   return !own_only || link.state != LinkState::Unknown;
 }
 
-std::vector<std::string> row_of(const Plan& plan, const Link& link, const LinkStatus& status) {
+std::vector<std::string> row_of(const Plan& plan, const Link& link, const LinkStatus& status,
+                                bool with_throughput) {
   std::vector<std::string> row{std::to_string(link.id),
                                ends_text(plan, link),
                                to_string(status.state),
@@ -47,6 +47,9 @@ std::vector<std::string> row_of(const Plan& plan, const Link& link, const LinkSt
                                status.loss ? fmt::format("{:.1f}%", 100 * *status.loss) : "",
                                std::to_string(status.flaps),
                                status.since ? time_text(*status.since) : ""};
+  for (std::size_t side = 0; with_throughput && side < 2; ++side) {
+    row.push_back(status.throughput ? speed_text((*status.throughput)[side]) : "");
+  }
   std::ranges::replace(row, std::string(), std::string("-"));
   return row;
 }
@@ -59,8 +62,8 @@ std::string faults_text(const Plan& plan, const Judgement& judgement) {
     const bool is_noteworthy =
         fault.place.link ||
         is_one_of(fault, {Cause::AskedOverMesh, Cause::ApplyDue, Cause::HostDrained,
-                          Cause::LedgerLost, Cause::RecordLost, Cause::FileDamaged,
-                          Cause::NetworkUnanswered, Cause::NoBridge});
+                          Cause::SaidDrained, Cause::LedgerLost, Cause::RecordLost,
+                          Cause::FileDamaged, Cause::NetworkUnanswered, Cause::NoBridge});
     if (harm_of(fault) == Harm::None && (!is_noteworthy || fault.cause == Cause::HalfRate)) {
       continue;
     }
@@ -93,6 +96,7 @@ std::string reservation(const Plan& plan, const Judgement& judgement) {
     if (is_one_of(fault, {Cause::Unreachable, Cause::OneMachine})) {
       return fmt::format(", but {} could not be asked", host);
     }
+    if (fault.cause == Cause::Unheard) return fmt::format(", but {} is not heard", host);
     if (harm_of(fault) == Harm::Setup) return fmt::format(", but {} is not as planned", host);
     if (harm_of(fault) == Harm::Traffic) return ", but not all traffic gets through";
   }
@@ -132,11 +136,14 @@ std::vector<std::vector<std::string>> segment_rows(const Plan& plan, const Judge
 std::string status_table(const Plan& plan, const Judgement& judgement, bool own_only, bool colour) {
   std::vector<std::vector<std::string>> rows{
       {"LINK", "ENDS", "STATE", "RATE", "MTU", "MASTER", "TRAFFIC", "LOSS", "FLAPS", "SINCE"}};
+  const bool with_throughput = std::ranges::any_of(
+      judgement.links, [](const LinkStatus& link) { return link.throughput.has_value(); });
+  if (with_throughput) rows.front().insert(rows.front().end(), {"FORTH", "BACK"});
   std::vector<Colour> colours{Colour::None};
   for (std::size_t i = 0; i < plan.links.size(); ++i) {
     const LinkStatus& link = judgement.links[i];
     if (!is_shown(link, own_only)) continue;
-    rows.push_back(row_of(plan, plan.links[i], link));
+    rows.push_back(row_of(plan, plan.links[i], link, with_throughput));
     colours.push_back(colour ? colour_of(link.state) : Colour::None);
   }
 
@@ -158,25 +165,27 @@ std::string status_summary(const Plan& plan, const Judgement& judgement, bool ow
   const Colour if_healthy = judgement.tested ? Colour::Green : Colour::Yellow;
   const Colour verdict = judgement.healthy ? if_healthy : Colour::Red;
   const char* const health = judgement.tested ? "is healthy" : "looks healthy";
-  return line_in(colour ? verdict : Colour::None,
-                 fmt::format("{} {}: {} of {} up{}.", own_only ? "This host" : "The mesh",
-                             judgement.healthy ? health : "is not healthy", up,
-                             count_of(shown, "link"), reservation(plan, judgement)));
+  return line_in(
+      colour ? verdict : Colour::None,
+      fmt::format("{} {}: {} of {} up{}.", own_only ? "Seen from here, the mesh" : "The mesh",
+                  judgement.healthy ? health : "is not healthy", up, count_of(shown, "link"),
+                  reservation(plan, judgement)));
 }
 
 ExitStatus run_status(const Arguments& arguments) {
   const Plan plan = load_plan(arguments.file);
   const Scope& scope = arguments.options.scope;
-  Fleet fleet{plan, scope, Purpose::Look};
-  while (true) {
-    const Judgement status =
-        judge(plan, fleet.survey({.try_traffic = true}), file_in_use(arguments.file));
-    if (arguments.watch && !arguments.json && output_is_terminal()) print_result(kClearScreen);
-    print_result(arguments.json ? status_json(plan, status)
-                                : status_text(plan, status, scope.local));
-    if (!arguments.watch) return status.healthy ? kDone : kFailed;
-    std::this_thread::sleep_for(1s);
-  }
+  const auto show = [&](const Judgement& status) {
+    const bool redraws = arguments.watch && output_is_terminal();
+    print_result(arguments.json
+                     ? status_json(plan, status)
+                     : (redraws ? kClearScreen : "") + status_text(plan, status, scope.local));
+  };
+  if (arguments.watch) watch_mesh(plan, scope, file_in_use(arguments.file), show);
+  const Judgement status = judge(plan, Fleet{plan, scope, Purpose::Look}.survey_whole_mesh(),
+                                 file_in_use(arguments.file));
+  show(status);
+  return status.healthy ? kDone : kFailed;
 }
 
 }  // namespace mesh

@@ -21,6 +21,7 @@ struct Arguments {
   std::string library;
   bool json = false;
   bool watch = false;
+  bool follow = false;
   bool in_place = false;
   bool ethernet = false;
   bool neighbours = false;
@@ -43,5 +44,7 @@ ExitStatus run_undrain(const Arguments& arguments);
 ExitStatus run_events(const Arguments& arguments);
 ExitStatus run_speed(const Arguments& arguments);
 ExitStatus run_report(const Arguments& arguments);
+ExitStatus run_notify(const Arguments& arguments);
+ExitStatus run_send_notices(const Arguments& arguments);
 
 }  // namespace mesh

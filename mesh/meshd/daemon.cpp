@@ -62,6 +62,12 @@ std::set<PortId> ports_without_rdma(const HostPlan& plan, const Network& network
   return ports;
 }
 
+void write_or_warn(Disk& disk, const std::string& path, const std::string& text) try {
+  disk.replace_unsynced(path, text);
+} catch (const std::system_error& failure) {
+  log_warning("{}", failure.what());
+}
+
 // Those of a newer release must not keep the host off the mesh.
 Drains readable_drains(Disk& disk) try {
   return read_drains(disk);
@@ -89,6 +95,7 @@ void Daemon::load_plan() {
     plan_failure_.clear();
     reconciler_.emplace(system_);
     last_seen_.reset();
+    published_view_.reset();
     router_.follow(*plan_, drained_in(plan_->mesh, drains), network);
     router_.hold(read_held_ports(system_));
     router_.see(network);
@@ -158,7 +165,9 @@ void Daemon::keep_house() {
       plan_ && plan_->mesh.routing == Routing::Bird && checked_view_ != router_.view();
   if (system_.kernel.has_changed() || now >= next_check_ || bird_is_behind) check();
   if (router_.is_listening()) return;
+  if (plan_ && published_view_ != router_.view()) publish_states();
   publish_report();
+  if (plan_ && !leaves_by_) publish_notices();
   if (links_are_due_ && now >= *links_are_due_) {
     links_are_due_.reset();
     announce_links_never_up(*report_, announce_);
@@ -271,6 +280,37 @@ void Daemon::publish_report() {
     if (report != report_) log_warning("{}", failure.what());
   }
   report_ = std::move(report);
+}
+
+void Daemon::publish_states() {
+  published_view_ = router_.view();
+  troubles_ = troubles_in(plan_->mesh, condition_of(*plan_, router_.state()),
+                          drained_in(plan_->mesh, drains_));
+  write_or_warn(system_.disk, paths::kSharedStates, encode_states(router_.state()));
+}
+
+void Daemon::publish_notices() {
+  // No other host hears of a cable whose far end has no address.
+  std::set<int> unshared;
+  Troubles troubles = troubles_;
+  for (const Link& link : plan_->mesh.links) {
+    const LinkReport* const report =
+        is_routed(plan_->mesh, link) ? nullptr : report_->link(link.id);
+    if (report == nullptr) continue;
+    unshared.insert(link.id);
+    if (report->health < LinkHealth::Settling || report->sickness != Sickness::None) {
+      troubles[{.link_id = link.id}] = Trouble::Fault;
+    }
+  }
+  const std::int64_t date = system_.clock.date().time_since_epoch().count();
+  for (const Notice& notice : notice_timer_.step(troubles, system_.clock.now(), date)) {
+    if (!unshared.contains(notice.subject.link_id) &&
+        !is_notifier(router_.state(), *plan_->mesh.hosts[plan_->self].address)) {
+      continue;
+    }
+    write_or_warn(system_.disk, fmt::format("{}/{:020}", paths::kNotices, ++notices_written_),
+                  encode_notice(notice));
+  }
 }
 
 }  // namespace mesh

@@ -7,6 +7,7 @@
 #include <string>
 
 #include "mesh/meshd/news.hpp"
+#include "mesh/meshd/notices.hpp"
 #include "mesh/meshd/router.hpp"
 #include "mesh/network/reconciler.hpp"
 #include "mesh/network/stored_state.hpp"
@@ -49,6 +50,8 @@ class Daemon {
   bool awaits_udev(const Interface& interface) const;
   Network observe();
   void publish_report();
+  void publish_states();
+  void publish_notices();
 
   const System& system_;
   Announce announce_;
@@ -76,6 +79,11 @@ class Daemon {
   std::vector<std::string> problems_;
   std::optional<MeshdReport> report_;  // The last one.
   bool report_is_written_ = false;
+
+  std::optional<std::uint64_t> published_view_;
+  Troubles troubles_;  // In that view.
+  NoticeTimer notice_timer_;
+  std::uint64_t notices_written_ = 0;
 };
 
 }  // namespace mesh

@@ -20,7 +20,7 @@ constexpr int kMostHellosAtOnce = 8;
 constexpr std::uint64_t kHighestVersion = std::uint64_t{1} << 63U;  // That can be outnumbered.
 
 // For the log: all that would move traffic.
-std::string troubles_in(const HostState& state) {
+std::string grounds_in(const HostState& state) {
   std::string text;
   const auto add = [&](bool holds, std::string_view words, const EndState* end = nullptr) {
     if (!holds) return;
@@ -167,7 +167,7 @@ void Router::learn(HostState state, const Port* source) {
   for (Port& port : ports_) {
     if (&port != source && port.is_managed) port.adjacency.queue(state.host);
   }
-  log_debug("holding state {} of {}:{}", state.version, to_string(state.host), troubles_in(state));
+  log_debug("holding state {} of {}:{}", state.version, to_string(state.host), grounds_in(state));
   state_[state.host] = std::move(state);
 }
 
@@ -175,6 +175,7 @@ void Router::publish_own_state() {
   const auto last = state_.find(self_);
   HostState own{self_, last == state_.end() ? 0 : last->second.version, is_drained_, is_leaving_,
                 sends_tests_};
+  own.started = started_;
   own.ends.reserve(ports_.size());
   for (Port& port : ports_) {
     if (!port.neighbour) continue;

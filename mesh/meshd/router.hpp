@@ -46,6 +46,7 @@ class Router {
   bool is_settled() const;
 
   std::uint64_t view() const { return view_; }
+  const MeshState& state() const { return state_; }
   const Choices& choices() const { return choices_; }
   const Graph& graph() const { return *graph_; }
   const Ways& ways() const { return ways_; }
@@ -91,6 +92,7 @@ class Router {
   TransitCheck transit_check_;
 
   Ipv4 self_{};
+  std::int64_t started_ = system_.clock.date().time_since_epoch().count();
   bool needs_words_ = true;  // A mesh that is too large for them is a tree, or is routed by BIRD.
   bool detours_rdma_ = false;
   bool is_drained_ = false;

@@ -68,6 +68,11 @@ struct BadDevice {
   bool is_missing = false;  // Else users have no access.
 };
 
+struct FailedHook {
+  std::string path;
+  std::string failure;
+};
+
 struct Evidence {
   std::vector<std::string> distribution;  // Its own name first, then those that it is like.
   bool root = false;
@@ -81,6 +86,7 @@ struct Evidence {
   std::vector<PortEvidence> ports;
   std::vector<Ipv4> nvme_rdma_listeners;
   std::vector<Use> rdma_storage;  // What the host uses by RDMA alone.
+  std::vector<FailedHook> failed_hooks;
   std::vector<OtherManager> managers;
   std::vector<ForeignAddress> addresses;
   std::vector<ForeignAddress> routes;  // The destinations of others' routes.

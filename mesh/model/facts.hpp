@@ -10,6 +10,7 @@
 
 #include "mesh/model/drains.hpp"
 #include "mesh/model/host_plan.hpp"
+#include "mesh/model/link_state.hpp"
 #include "mesh/model/report.hpp"
 #include "mesh/model/traffic.hpp"
 #include "sm/wire/ids.hpp"
@@ -158,6 +159,7 @@ struct HostFacts {
   Drains drains;
   std::vector<std::string> unforwarded;  // Interfaces in its own networks that do not forward.
   std::vector<SegmentFacts> segments;
+  std::vector<HostState> states;  // All that its meshd has heard; only if they were asked for.
 };
 
 }  // namespace mesh

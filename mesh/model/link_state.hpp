@@ -46,6 +46,7 @@ struct HostState {
   bool is_leaving = false;
   bool sends_tests = true;  // Its firewall lets its transit tests out.
   std::vector<EndState> ends;
+  std::int64_t started = 0;  // When its meshd did, in Unix time.
 
   auto operator<=>(const HostState&) const = default;
 };

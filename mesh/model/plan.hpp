@@ -84,6 +84,7 @@ struct Plan {
   bool balances = false;  // Flows spread over equal parallel cables, rather than keep to one.
   int packet_lifetime = sm::kDefaultPacketLifetime;  // On every cable that has our own SM.
   std::vector<Segment> segments;
+  bool has_names = true;  // In /etc/hosts.
 
   bool operator==(const Plan&) const = default;
 };

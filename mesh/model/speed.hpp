@@ -1,6 +1,7 @@
 // What the two ends of a speed test tell each other, through meshctl.
 #pragma once
 
+#include <cstdint>
 #include <optional>
 #include <string>
 
@@ -23,6 +24,12 @@ struct SpeedTest {
   int seconds = 0;
   // For a path through other hosts, which sets out by that link: the id of the host at its far end.
   std::optional<int> host_id;
+};
+
+struct LinkBytes {
+  int id = 0;
+  std::uint64_t sent = 0;
+  std::uint64_t received = 0;
 };
 
 struct Measurement {

@@ -28,6 +28,7 @@ bool is_marker(std::string_view line, std::string_view marker) {
 }  // namespace
 
 std::string hosts_block(const HostPlan& plan) {
+  if (!plan.mesh.has_names) return {};
   std::string block = fmt::format("{}\n", kBegin);
   for (const MeshName& name : names_on(plan.mesh, plan.self)) {
     block += fmt::format("{}\t{}\n", to_string(name.address), name.name);

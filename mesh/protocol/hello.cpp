@@ -20,7 +20,7 @@ void walk_fields(Value& value, auto& visit) {
          value.hears_you, value.has_given_up, value.wants_answer, value.answers, value.states);
   } else if constexpr (std::is_same_v<Type, HostState>) {
     each(value.host, value.version, value.is_drained, value.is_leaving, value.sends_tests,
-         value.ends);
+         value.ends, value.started);
   } else if constexpr (std::is_same_v<Type, EndState>) {
     each(value.near, value.far, value.neighbour, value.link_id, value.mtu, value.liveness,
          value.loss_percent, value.loses_large, value.is_held, value.is_drained,

@@ -77,7 +77,7 @@ IBMESH_FIELDS(SegmentFacts, name, lacks_bridge, uplink, mtu, widest_guest_mtu, u
 IBMESH_FIELDS(Misnaming, name, wanted, found)
 IBMESH_FIELDS(HostFacts, version, host_name, ports, plan, plan_problem, meshd, meshd_follows_plan,
               egress, ssh_addresses, bird_is_stopped, trials, uses, plan_is_damaged, damaged_files,
-              drains, unforwarded, misnamed, meshd_is_stuck, segments)
+              drains, unforwarded, misnamed, meshd_is_stuck, segments, states)
 IBMESH_FIELDS(Card, address, family, driver, has_device, has_provider, lanes, max_lanes,
               gigatransfers, max_gigatransfers, virtual_functions)
 IBMESH_FIELDS(SmHolder, pid, program, unit)
@@ -87,14 +87,16 @@ IBMESH_FIELDS(OtherManager, interface, name, file, sets_addresses, what, fix)
 IBMESH_FIELDS(Firewall, is_partly_read, filters_input, drops_forwarded, docker, ufw, firewalld,
               drops_invalid, picks_up)
 IBMESH_FIELDS(BadDevice, path, major_number, minor_number, is_missing)
+IBMESH_FIELDS(FailedHook, path, failure)
 IBMESH_FIELDS(Evidence, distribution, root, uverbs_loaded, memlock_limited, cards, ports,
               nvme_rdma_listeners, managers, addresses, routes, firewall, units_not_enabled,
               files_missing, idle_rivals, unchecked, lacks_rdma_cm, lacks_providers, kernel,
-              bad_devices, undone_by_frr, rdma_storage)
+              bad_devices, undone_by_frr, rdma_storage, failed_hooks)
 IBMESH_FIELDS(Outcome, changes, problems, warnings, displaced)
 IBMESH_FIELDS(Episode, kind, link_id, start, end, count, length, is_mixed)
 NLOHMANN_JSON_SERIALIZE_ENUM(Transport, {{Transport::Tcp, "tcp"}, {Transport::Rdma, "rdma"}})
 IBMESH_FIELDS(SpeedTest, link_id, transport, sends, seconds, host_id)
+IBMESH_FIELDS(LinkBytes, id, sent, received)
 IBMESH_FIELDS(Measurement, bits_per_second, busiest_cpu, retransmits)
 
 namespace reply {
@@ -103,14 +105,15 @@ IBMESH_MESSAGE("facts", Facts, facts)
 IBMESH_MESSAGE("examined", Examined, evidence)
 IBMESH_MESSAGE("done", Done, outcome)
 IBMESH_MESSAGE("routes", Routes, have_settled)
-IBMESH_MESSAGE("history", History, episodes, time_is_bad)
+IBMESH_MESSAGE("history", History, episodes, time_is_bad, now)
+IBMESH_MESSAGE("counts", Counts, milliseconds, links)
 IBMESH_MESSAGE("equipment", Equipment, iperf3, perftest, slots, binds_to_devices)
 IBMESH_MESSAGE("measured", Measured, measurement)
 }  // namespace reply
 
 namespace request {
 IBMESH_EMPTY_MESSAGE("hello", Hello)
-IBMESH_MESSAGE("survey", Survey, load_modules, try_traffic, list_uses, with_ethernet)
+IBMESH_MESSAGE("survey", Survey, load_modules, try_traffic, list_uses, with_ethernet, with_states)
 IBMESH_MESSAGE("listen", Listen, round, ports, every_port, wake)
 IBMESH_EMPTY_MESSAGE("call", Call)
 IBMESH_MESSAGE("examine", Examine, with_ethernet)
@@ -122,7 +125,8 @@ IBMESH_MESSAGE("set-drains", SetDrains, drains)
 IBMESH_EMPTY_MESSAGE("renumber", Renumber)
 IBMESH_EMPTY_MESSAGE("forget-arp", ForgetArp)
 IBMESH_MESSAGE("destroy", Destroy, dry_run)
-IBMESH_MESSAGE("recall", Recall, since)
+IBMESH_MESSAGE("recall", Recall, since, after)
+IBMESH_EMPTY_MESSAGE("count", Count)
 IBMESH_EMPTY_MESSAGE("equip", Equip)
 IBMESH_MESSAGE("start-test", StartTest, test)
 IBMESH_EMPTY_MESSAGE("end-test", EndTest)

@@ -44,6 +44,12 @@ struct Routes {
 struct History {
   std::vector<Episode> episodes;
   bool time_is_bad = false;
+  std::int64_t now = 0;  // By the host's clock, as the episodes' times are.
+};
+
+struct Counts {
+  std::int64_t milliseconds = 0;  // From any start.
+  std::vector<LinkBytes> links;
 };
 
 struct Equipment {
@@ -71,6 +77,7 @@ struct Survey {
   bool try_traffic = false;
   bool list_uses = false;
   bool with_ethernet = false;  // Else such ports are listed only if the host's plan has any.
+  bool with_states = false;
 };
 
 // Opens a roll call of Ethernet ports, of which the next survey tells. The request after that ends
@@ -128,6 +135,13 @@ struct Destroy {
 struct Recall {
   using Reply = reply::History;
   std::string since;  // As journalctl takes it. Empty: all that the journal holds.
+  // Instead: those that last beyond that time, each by itself. One below 0 counts back from now.
+  std::optional<std::int64_t> after;
+};
+
+// The bytes that its links have carried.
+struct Count {
+  using Reply = reply::Counts;
 };
 
 // What the host has for a speed test.
@@ -153,13 +167,14 @@ template <typename Question>
   requires requires { typename Question::Reply; }
 struct ReplyTo<Question> : std::type_identity<typename Question::Reply> {};
 
-using Request =
-    std::variant<request::Hello, request::Survey, request::Examine, request::Lock, request::Commit,
-                 request::Hold, request::StopBird, request::Renumber, request::ForgetArp,
-                 request::Destroy, request::Listen, request::Call, request::SetDrains,
-                 request::Recall, request::Equip, request::StartTest, request::EndTest>;
-using Reply = std::variant<reply::Failure, reply::Facts, reply::Examined, reply::Done,
-                           reply::Routes, reply::History, reply::Equipment, reply::Measured>;
+using Request = std::variant<request::Hello, request::Survey, request::Examine, request::Lock,
+                             request::Commit, request::Hold, request::StopBird, request::Renumber,
+                             request::ForgetArp, request::Destroy, request::Listen, request::Call,
+                             request::SetDrains, request::Recall, request::Count, request::Equip,
+                             request::StartTest, request::EndTest>;
+using Reply =
+    std::variant<reply::Failure, reply::Facts, reply::Examined, reply::Done, reply::Routes,
+                 reply::History, reply::Counts, reply::Equipment, reply::Measured>;
 
 // False for whatever else a login may print.
 bool is_message(std::string_view line);

@@ -17,7 +17,7 @@ namespace {
 using Json = nlohmann::json;
 
 // Format 2 added Ethernet links, balancing and hosts' networks. Format 3 added the packet lifetime,
-// static routing on any shape, an unmanaged host's address, and segments.
+// static routing on any shape, an unmanaged host's address, segments, and doing without names.
 constexpr FileFormat kPlanFormat{"the plan", 3, "run `meshctl apply` to write it again"};
 
 Json text_or_null(const auto& value) { return value ? Json(to_string(*value)) : Json(); }
@@ -236,6 +236,7 @@ HostPlan decode_plan(const Json& json) {
   mesh.suffix = Field(json, "suffix").text(is_suffix);
   mesh.routing = Field(json, "routing").parsed(parse_routing);
   mesh.balances = json.contains("balances") && Field(json, "balances").truth();
+  mesh.has_names = !json.contains("names") || Field(json, "names").truth();
   if (json.at("format") >= 3) {
     mesh.packet_lifetime = Field(json, "packet_lifetime").number(0, sm::kMaxPacketLifetime);
   }
@@ -265,6 +266,7 @@ std::string encode_host_plan(const HostPlan& plan) {
             {"suffix", mesh.suffix},
             {"routing", to_string(mesh.routing)},
             {"packet_lifetime", mesh.packet_lifetime}};
+  if (!mesh.has_names) json["names"] = false;
   if (mesh.balances) json["balances"] = true;
   for (const Segment& segment : mesh.segments) json["segments"].push_back(encode(segment));
   for (const Host& host : mesh.hosts) json["hosts"].push_back(encode(host));

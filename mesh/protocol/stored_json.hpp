@@ -3,6 +3,7 @@
 
 #include "mesh/base/json.hpp"
 #include "mesh/model/drains.hpp"
+#include "mesh/model/link_state.hpp"
 #include "mesh/model/report.hpp"
 
 // A mode is its word in the topology file.
@@ -26,5 +27,15 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(LinkReport, id, health, demotion
                                                 since, flaps, held, rdma_detour)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(MeshdReport, plan_digest, links, problems,
                                                 drains_serial, settled)
+
+NLOHMANN_JSON_SERIALIZE_ENUM(Liveness, {{Liveness::Down, "down"},
+                                        {Liveness::ArpOnly, "arp-only"},
+                                        {Liveness::Settling, "settling"},
+                                        {Liveness::Up, "up"}})
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(EndState, near, far, neighbour, link_id, mtu, liveness,
+                                   loss_percent, loses_large, is_held, is_drained, has_adjacency,
+                                   neighbour_forwards, is_stub, avoids_rdma)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(HostState, host, version, is_drained, is_leaving, sends_tests,
+                                   ends, started)
 
 }  // namespace mesh

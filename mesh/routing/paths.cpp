@@ -15,20 +15,6 @@ constexpr int kNoLimit = std::numeric_limits<std::uint16_t>::max();
 // On worse cables a run of lost tests could be chance.
 constexpr int kMostLossForTests = 20;
 
-// The worse of what its two ends say.
-EndState combined(EndState end, const EndState& other) {
-  end.link_id = std::min(end.link_id, other.link_id);
-  end.mtu = std::min(end.mtu, other.mtu);
-  end.liveness = std::max(end.liveness, other.liveness);
-  // Either meshd would answer if only ping were dropped.
-  if (end.liveness == Liveness::ArpOnly) end.liveness = Liveness::Down;
-  end.loss_percent = std::max(end.loss_percent, other.loss_percent);
-  end.loses_large |= other.loses_large;
-  end.is_held |= other.is_held;
-  end.is_drained |= other.is_drained;
-  return end;
-}
-
 // Null if that host's plan has no such cable, as in the middle of an apply.
 const EndState* other_end(const EndState& end, Ipv4 host, const HostState& neighbour) {
   const auto found = std::ranges::find_if(neighbour.ends, [&](const EndState& each) {
@@ -63,6 +49,33 @@ bool bears_tests(const Cost& cable) {
 }
 
 }  // namespace
+
+EndState combined(EndState end, const EndState& other) {
+  end.link_id = std::min(end.link_id, other.link_id);
+  end.mtu = std::min(end.mtu, other.mtu);
+  end.liveness = std::max(end.liveness, other.liveness);
+  // Either meshd would answer if only ping were dropped.
+  if (end.liveness == Liveness::ArpOnly) end.liveness = Liveness::Down;
+  end.loss_percent = std::max(end.loss_percent, other.loss_percent);
+  end.loses_large |= other.loses_large;
+  end.is_held |= other.is_held;
+  end.is_drained |= other.is_drained;
+  end.avoids_rdma |= other.avoids_rdma;
+  return end;
+}
+
+std::set<Ipv4> speakers(const MeshState& state, Ipv4 self) {
+  std::set<Ipv4> heard;
+  for (std::vector<Ipv4> frontier{self}; !frontier.empty();) {
+    const auto said = state.find(frontier.back());
+    frontier.pop_back();
+    if (said == state.end() || !heard.insert(said->first).second) continue;
+    for (const EndState& end : said->second.ends) {
+      if (end.has_adjacency) frontier.push_back(end.neighbour);
+    }
+  }
+  return heard;
+}
 
 Cost Cost::operator+(const Cost& other) const {
   return {
@@ -107,18 +120,11 @@ std::size_t Graph::node_of(Ipv4 host) {
 }
 
 void Graph::find_speakers(const MeshState& state) {
-  for (std::vector<Ipv4> frontier{nodes_[kSelf].host}; !frontier.empty();) {
-    const auto said = state.find(frontier.back());
-    frontier.pop_back();
-    if (said == state.end()) continue;
-    Node& node = nodes_[node_of(said->first)];
-    if (node.state != nullptr) continue;
-    node.state = &said->second;
+  for (const Ipv4 host : speakers(state, nodes_[kSelf].host)) {
+    Node& node = nodes_[node_of(host)];
+    node.state = &state.at(host);
     node.transit = {.leaving = node.state->is_leaving ? 1 : 0,
                     .drained = node.state->is_drained ? 1 : 0};
-    for (const EndState& end : node.state->ends) {
-      if (end.has_adjacency) frontier.push_back(end.neighbour);
-    }
   }
 }
 

@@ -56,10 +56,15 @@ struct TransitTest {
   bool is_expected = false;  // The other's tests must arrive, unless the middle host drops them.
 };
 
+// The worse of what a cable's two ends say.
+EndState combined(EndState end, const EndState& other);
+
+// The hosts that a chain of adjacencies leads to. Only their states count.
+std::set<Ipv4> speakers(const MeshState& state, Ipv4 self);
+
 class Graph {
  public:
-  // A host's state counts if a chain of adjacencies leads to it. Any other host is taken to be as
-  // planned, but for what its neighbours see of it.
+  // A host that is no speaker is taken to be as planned, but for what its neighbours see of it.
   Graph(const HostPlan& plan, const MeshState& state);
 
   Ways ways() const;

@@ -34,12 +34,12 @@ Fields top_fields(const Value& root, Problems& problems) {
   }
   auto top = entries(root, problems);
   std::erase_if(top, [](const Entry& entry) { return entry.key.starts_with("x-"); });
-  return {
-      root.line,
-      std::move(top),
-      {"version", "hosts", "links", "host_network", "link_network", "suffix", "medium", "mode",
-       "mtu", "routing", "parallel", "subnet_prefix", "packet_lifetime", "segments", "rdma_detour"},
-      problems};
+  return {root.line,
+          std::move(top),
+          {"version", "hosts", "links", "host_network", "link_network", "suffix", "medium", "mode",
+           "mtu", "routing", "parallel", "subnet_prefix", "packet_lifetime", "segments",
+           "rdma_detour", "names"},
+          problems};
 }
 
 std::string trim(std::string_view text) {
@@ -109,6 +109,7 @@ class Reader {
     mode_ = top_.get("mode", kMode).value_or(std::nullopt);
     mtu_ = top_.get("mtu", kMtu).value_or(std::nullopt);
     plan_.balances = top_.get("parallel", kBalance).value_or(false);
+    plan_.has_names = top_.get("names", kBoolean).value_or(true);
     per_link_prefix_ = top_.get("subnet_prefix", kPerLinkPrefix).value_or(false);
     plan_.packet_lifetime =
         top_.get("packet_lifetime", kPacketLifetime).value_or(sm::kDefaultPacketLifetime);
@@ -428,11 +429,13 @@ Plan read_topology(std::string_view text, const std::string& file_name) {
 }
 
 Plan load_topology(const std::filesystem::path& path) {
+  return read_topology(read_topology_text(path), path);
+}
+
+std::string read_topology_text(const std::filesystem::path& path) {
   std::error_code cause = std::make_error_code(std::errc::no_such_file_or_directory);
   try {
-    if (const auto text = read_file(path, topology::kMaxFileSize + 1)) {
-      return read_topology(*text, path);
-    }
+    if (const auto text = read_file(path, topology::kMaxFileSize + 1)) return *text;
   } catch (const std::system_error& failure) {
     cause = failure.code();
   }

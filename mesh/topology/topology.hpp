@@ -16,8 +16,9 @@ class InvalidTopology : public std::runtime_error {
   using std::runtime_error::runtime_error;
 };
 
-// Both throw InvalidTopology, for a file that cannot be read too. The path may be a pipe.
+// These throw InvalidTopology, for a file that cannot be read too. The path may be a pipe.
 Plan load_topology(const std::filesystem::path& path);
+std::string read_topology_text(const std::filesystem::path& path);
 Plan read_topology(std::string_view text, const std::string& file_name);
 
 // A file that reads back as the same plan, with every id and no default. Its digest tells hosts'

@@ -89,7 +89,7 @@ check_removal_disables_units() {
 lintian --allow-root --no-cfg --fail-on error "$package" || fail "lintian finds an error"
 mkdir -p "$root/var/lib/dpkg"
 scratch_dpkg --install "$package"
-[[ $(ls "$root/etc") == needrestart ]] || fail "installing writes to /etc"
+[[ $(ls "$root/etc") == $'ibmesh\nneedrestart' ]] || fail "installing writes more to /etc"
 check_help_is_covered
 check_units
 check_programs_are_hardened

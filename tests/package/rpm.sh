@@ -25,7 +25,7 @@ add_shell || exit
 ! scratch_rpm --install --test "$package" 2>/dev/null || fail "it installs without its libraries"
 scratch_rpm --install "$base" && scratch_rpm --install "$package" || exit
 check_installed "$package"
-[[ ! -e $root/etc ]] || fail "installing writes to /etc"
+[[ $(ls "$root/etc") == ibmesh ]] || fail "installing writes more to /etc"
 
 enable_units
 mkdir "$root/var/lib/ibmesh" && touch "$root/var/lib/ibmesh/plan.json"

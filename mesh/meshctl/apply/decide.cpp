@@ -4,15 +4,18 @@
 #include <fmt/ranges.h>
 
 #include <algorithm>
+#include <map>
 #include <set>
 
 #include "mesh/base/error.hpp"
 #include "mesh/health/wording.hpp"
 #include "mesh/media/cabling.hpp"
+#include "mesh/media/ports.hpp"
 #include "mesh/media/settle.hpp"
 #include "mesh/meshctl/apply/guards.hpp"
 #include "mesh/model/fault.hpp"
 #include "mesh/model/rules.hpp"
+#include "mesh/model/values.hpp"
 
 namespace mesh {
 namespace {
@@ -52,6 +55,50 @@ std::vector<std::string> unusable_hosts_and_ports(const Wording& wording,
   return problems;
 }
 
+// One of its own if it has any, and else any of its medium.
+const Port* port_like_that_of(const Link& link, const FoundLink& own,
+                              const std::vector<FoundLink>& all) {
+  for (const FoundEnd& end : own.ends) {
+    if (end.port) return end.port;
+  }
+  for (const FoundLink& other : all) {
+    for (const FoundEnd& end : other.ends) {
+      if (end.port && suits(*end.port, link.medium)) return end.port;
+    }
+  }
+  return nullptr;
+}
+
+// Returns a warning for each value that it had to assume.
+std::vector<std::string> assume_like_cards(const Plan& plan, const std::vector<FoundLink>& links,
+                                           std::vector<Wiring>& wiring) {
+  std::map<std::string, std::vector<int>> assumed;
+  for (std::size_t i = 0; i < links.size(); ++i) {
+    const Link& link = plan.links[i];
+    if (!carries_transit(plan, link) || links[i].applied) continue;
+    if (links[i].ends[0].host && links[i].ends[1].host) continue;
+    if (const Port* const like = port_like_that_of(link, links[i], links)) {
+      const Wiring settled = settle_as_if_like(link, links[i], *like);
+      std::tie(wiring[i].mode, wiring[i].mtu) = std::tie(settled.mode, settled.mtu);
+    }
+    std::vector<std::string> keys;
+    if (wiring[i].mode && !link.mode() && link.mtu <= kMaxDatagramMtu) {
+      keys.push_back(fmt::format("mode: {}", to_string(*wiring[i].mode)));
+    }
+    if (!link.mtu) keys.push_back(fmt::format("mtu: {}", wiring[i].mtu));
+    if (!keys.empty()) assumed[fmt::to_string(fmt::join(keys, " and "))].push_back(link.id);
+  }
+  std::vector<std::string> warnings;
+  warnings.reserve(assumed.size());
+  for (const auto& [keys, ids] : assumed) {
+    warnings.push_back(fmt::format(
+        "not every card on link {} could be asked, so {} is assumed; if the cards differ, set that "
+        "in the file",
+        fmt::join(ids, ", "), keys));
+  }
+  return warnings;
+}
+
 }  // namespace
 
 Decision decide(const Plan& plan, const HostAnswers& answers, const ApplyOptions& options) {
@@ -75,12 +122,18 @@ Decision decide(const Plan& plan, const HostAnswers& answers, const ApplyOptions
     decision.expectations.push_back(expectation_of(links[i], faults[i].has_value()));
     try {
       decision.wiring.push_back(settle_wiring(plan.links[i], links[i], !faults[i]));
-      if (const auto flaw = segment_mtu_flaw(plan, i, decision.wiring.back().mtu)) {
-        problems.push_back(flaw->cause + "; " + flaw->fix);
-      }
     } catch (const Error& impossible) {
       problems.emplace_back(impossible.what());
       decision.wiring.emplace_back();
+    }
+  }
+  if (problems.empty()) {
+    std::ranges::move(assume_like_cards(plan, links, decision.wiring),
+                      std::back_inserter(decision.warnings));
+  }
+  for (std::size_t i = 0; i < links.size(); ++i) {
+    if (const auto flaw = segment_mtu_flaw(plan, i, decision.wiring[i].mtu)) {
+      problems.push_back(flaw->cause + "; " + flaw->fix);
     }
   }
 

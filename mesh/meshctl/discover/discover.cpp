@@ -20,6 +20,7 @@
 #include "mesh/model/rules.hpp"
 #include "mesh/model/values.hpp"
 #include "mesh/os/files.hpp"
+#include "mesh/topology/edit.hpp"
 #include "mesh/topology/topology.hpp"
 
 namespace mesh {
@@ -42,16 +43,30 @@ std::string name_in(std::string_view target) {
   return lower_case(target.substr(0, target.find('.')));
 }
 
+std::string applied_name(const HostFacts& facts) {
+  return facts.plan ? facts.plan->mesh.hosts[facts.plan->self].name : "";
+}
+
 // For a host that was typed as an ssh target.
 void choose_name(Host& host, const HostFacts& facts, std::set<std::string>& taken) {
-  const std::string applied = facts.plan ? facts.plan->mesh.hosts[facts.plan->self].name : "";
-  const std::array choices{applied, name_in(*host.ssh), facts.host_name};
+  const std::array choices{applied_name(facts), name_in(*host.ssh), facts.host_name};
   for (std::size_t n = 0;; ++n) {
     host.name = n < choices.size() ? choices[n] : fmt::format("host{}", n + 1 - choices.size());
     if (is_host_name(host.name) && taken.insert(host.name).second) break;
   }
   // The file is copied to every host, where that would mean another machine.
   if (lower_case(*host.ssh) == "localhost" && host.name == facts.host_name) host.ssh.reset();
+}
+
+// A host that is typed under a new name is still the one that its stored plan says.
+void follow_renaming(const std::string& from, const std::string& to, Plan& known) {
+  const auto host = std::ranges::find(known.hosts, from, &Host::name);
+  if (host == known.hosts.end() || std::ranges::count(known.hosts, to, &Host::name) > 0) return;
+  host->name = to;
+  for (Segment& segment : known.segments) {
+    if (segment.hosts.erase(from) > 0) segment.hosts.insert(to);
+    if (auto node = segment.addresses.extract(from)) segment.addresses[to] = node.mapped();
+  }
 }
 
 // Gives each typed host a name and an id: those that it had in `known`, if it is there.
@@ -63,6 +78,8 @@ void identify(std::vector<AskedHost>& asked, Plan& known) {
   for (auto& [host, facts] : asked) {
     if (host.id != 0) continue;
     if (host.ssh) choose_name(host, facts, taken);
+    if (!taken.contains(applied_name(facts)))
+      follow_renaming(applied_name(facts), host.name, known);
     const auto old = std::ranges::find(known.hosts, host.name, &Host::name);
     const bool is_new = old == known.hosts.end();
     host.id = is_new ? next_id(known.hosts) : old->id;
@@ -82,7 +99,8 @@ Plan assemble(const Plan& known, const std::map<int, Cable>& cables) {
             .link_network = known.link_network,
             .suffix = known.suffix,
             .balances = known.balances,
-            .packet_lifetime = known.packet_lifetime};
+            .packet_lifetime = known.packet_lifetime,
+            .has_names = known.has_names};
   for (const Host& host : known.hosts) {
     if (!indexes.contains(host.name)) continue;
     indexes[host.name] = plan.hosts.size();
@@ -117,18 +135,44 @@ std::string describe_linked(const Socket& socket) {
          (socket.wire.taps.size() > 2 ? ", on a cable that other interfaces share" : "");
 }
 
+// By link id.
+std::map<int, std::string> comments_on(const std::map<int, Cable>& cables,
+                                       std::string_view indent) {
+  std::map<int, std::string> comments;
+  for (const auto& [id, cable] : cables) {
+    for (const Socket* socket : cable.sockets) {
+      if (socket) comments[id] += comment(indent, describe_linked(*socket));
+    }
+  }
+  return comments;
+}
+
+// Only cables of one medium and speed gain by it.
+std::vector<std::string> hints_for(const Plan& plan, const std::map<int, Cable>& cables) {
+  std::map<std::pair<std::set<std::string>, std::string>, int> seen;
+  for (const auto& [id, cable] : cables) {
+    if (plan.balances || plan.routing == Routing::None || !cable.sockets[0] || !cable.sockets[1])
+      continue;
+    const auto [first, is_new] = seen.emplace(
+        std::pair{std::set{cable.hosts[0], cable.hosts[1]}, cable.sockets[0]->port->rate}, id);
+    if (is_new) continue;
+    return {
+        fmt::format("links {} and {} join the same hosts; with `parallel: balance`, several "
+                    "flows would share them, where now one is a spare",
+                    first->second, id)};
+  }
+  return {};
+}
+
 std::string write_with_comments(const Plan& plan, const std::map<int, Cable>& cables) {
   const std::string plain = write_topology(plan);
   const auto lines = split(plain, "\n");
+  auto comments = comments_on(cables, "  ");
   const std::size_t first_link = lines.size() - plan.links.size();
   std::string text = comment(
       "", "The cables that `meshctl discover` found. `meshctl apply` takes this file as it is.");
   for (std::size_t i = 0; i < lines.size(); ++i) {
-    if (i >= first_link) {
-      for (const Socket* socket : cables.at(plan.links[i - first_link].id).sockets) {
-        if (socket) text += comment("  ", describe_linked(*socket));
-      }
-    }
+    if (i >= first_link) text += comments[plan.links[i - first_link].id];
     text += fmt::format("{}\n", lines[i]);
   }
   return text;
@@ -203,6 +247,18 @@ std::vector<AskedHost> ask_hosts(const Plan& listed, const std::optional<Plan>& 
   return hosts;
 }
 
+// Its old name may lead nowhere by now, or to the same machine.
+void leave_out_renamed(std::vector<Host>& hosts) {
+  Plan typed;
+  std::ranges::copy_if(hosts, std::back_inserter(typed.hosts),
+                       [](const Host& host) { return host.id == 0; });
+  if (typed.hosts.size() == hosts.size()) return;
+  for (const HostAnswer& answer : Fleet{typed, {}, Purpose::Change}.survey()) {
+    const std::string name = answer.facts ? applied_name(*answer.facts) : "";
+    std::erase_if(hosts, [&](const Host& host) { return host.id != 0 && host.name == name; });
+  }
+}
+
 }  // namespace
 
 std::vector<Host> hosts_to_ask(const std::vector<std::string>& typed,
@@ -232,7 +288,8 @@ std::vector<Host> hosts_to_ask(const std::vector<std::string>& typed,
   return hosts;
 }
 
-Discovery discover(std::vector<AskedHost> hosts, std::optional<Plan> earlier) {
+Discovery discover(std::vector<AskedHost> hosts, std::optional<Plan> earlier,
+                   std::string_view earlier_text) {
   Plan known = earlier ? std::move(*earlier) : known_mesh(hosts);
   const bool routing_was_chosen = !known.links.empty() && known.routing != automatic_routing(known);
   identify(hosts, known);
@@ -262,6 +319,11 @@ Discovery discover(std::vector<AskedHost> hosts, std::optional<Plan> earlier) {
     std::ranges::copy(notes, std::back_inserter(problems));
     throw Refusal(std::move(problems));
   }
+  found.hints = hints_for(plan, cabling.cables);
+  if (!earlier_text.empty()) {
+    found.file = edit_topology(earlier_text, plan, comments_on(cabling.cables, ""));
+    return found;
+  }
   found.file = write_with_comments(plan, cabling.cables);
   if (!notes.empty()) found.file += '\n' + comment("", "Not in the mesh:");
   for (const auto& note : notes) found.file += comment("", "  " + note);
@@ -269,16 +331,20 @@ Discovery discover(std::vector<AskedHost> hosts, std::optional<Plan> earlier) {
 }
 
 ExitStatus run_discover(const Arguments& arguments) {
-  const auto earlier = arguments.file ? std::optional(load_plan(arguments.file)) : std::nullopt;
+  const std::string text = arguments.file ? read_topology_text(*arguments.file) : "";
+  const auto earlier =
+      arguments.file ? std::optional(read_topology(text, *arguments.file)) : std::nullopt;
   if (arguments.in_place && !std::filesystem::is_regular_file(*arguments.file)) {
     throw UsageError(*arguments.file + " is no plain file", "drop --in-place");
   }
-  const Plan listed{.hosts = hosts_to_ask(arguments.hosts, earlier, arguments.options.scope.limit)};
-  const Discovery found = discover(ask_hosts(listed, earlier, arguments.ethernet), earlier);
+  Plan listed{.hosts = hosts_to_ask(arguments.hosts, earlier, arguments.options.scope.limit)};
+  leave_out_renamed(listed.hosts);
+  const Discovery found = discover(ask_hosts(listed, earlier, arguments.ethernet), earlier, text);
   print_lines("warning", found.warnings);
+  print_lines("note", found.hints);
   if (!arguments.in_place) {
     print_result(found.file);
-  } else if (read_topology(found.file, *arguments.file) != earlier) {
+  } else if (found.file != text) {
     Draft{*arguments.file, found.file}.publish();
   }
   return kDone;

@@ -18,10 +18,12 @@ std::vector<Host> hosts_to_ask(const std::vector<std::string>& typed,
 struct Discovery {
   std::string file;                   // With comments.
   std::vector<std::string> warnings;  // What a person may have expected in it, and is not there.
+  std::vector<std::string> hints;
 };
 
 // Keeps the ids and settings of `earlier`, or else of a mesh that the hosts already run. Throws
-// Refusal if the cables make no mesh.
-Discovery discover(std::vector<AskedHost> hosts, std::optional<Plan> earlier);
+// Refusal if the cables make no mesh. Given the text that `earlier` was read from, it edits that.
+Discovery discover(std::vector<AskedHost> hosts, std::optional<Plan> earlier,
+                   std::string_view earlier_text = {});
 
 }  // namespace mesh

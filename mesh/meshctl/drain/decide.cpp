@@ -8,7 +8,9 @@
 
 #include "mesh/base/error.hpp"
 #include "mesh/health/judge.hpp"
+#include "mesh/health/shared_state.hpp"
 #include "mesh/model/graph.hpp"
+#include "mesh/model/rdma_detour.hpp"
 
 namespace mesh {
 namespace {
@@ -32,13 +34,20 @@ std::set<std::size_t> blocking_hosts(const Judgement& judgement) {
   return hosts;
 }
 
-std::vector<std::size_t> links_where(bool (*holds)(const HostFacts&, int link_id), const Plan& plan,
-                                     const HostAnswers& answers) {
+std::vector<std::size_t> working_links(bool must_be_steady, const Plan& plan,
+                                       const HostAnswers& answers) {
+  const auto shared = health::shared_state_in(plan, answers);
   std::vector<std::size_t> links;
   for (std::size_t i = 0; i < plan.links.size(); ++i) {
+    if (shared) {
+      const auto& heard = shared->condition.links[i];
+      if (heard && (must_be_steady ? heard->is_steady() : !heard->is_dead())) links.push_back(i);
+      continue;
+    }
     const auto holds_at = [&](const Endpoint& end) {
       const auto& facts = answers[end.host].facts;
-      return facts ? holds(*facts, plan.links[i].id) : !plan.hosts[end.host].managed();
+      if (!facts) return !plan.hosts[end.host].managed();
+      return (must_be_steady ? is_steady : hears_far_end)(*facts, plan.links[i].id);
     };
     if (std::ranges::all_of(plan.links[i].ends, holds_at)) links.push_back(i);
   }
@@ -70,7 +79,7 @@ std::optional<HostPair> first_pair_lost(const Plan& plan, const std::vector<std:
 
 // By index: those that meshd at both ends trusts.
 std::vector<std::size_t> steady_links(const Plan& plan, const HostAnswers& answers) {
-  return links_where(is_steady, plan, answers);
+  return working_links(true, plan, answers);
 }
 
 // Two hosts whose traffic needs `entry`, which is one of `drains`. All hosts that were asked must
@@ -87,7 +96,7 @@ std::optional<HostPair> pair_cut_off_by(const Drain& entry, const Drains& drains
   // A pair must not lose its last sound way. Nor may it lose its last way of any kind, since
   // traffic takes what is sick or drained if nothing else is left.
   const auto pair = lost(steady_links(plan, answers), drains);
-  return pair ? pair : lost(links_where(hears_far_end, plan, answers), {.list = {entry}});
+  return pair ? pair : lost(working_links(false, plan, answers), {.list = {entry}});
 }
 
 Drain entry_for(const DrainTarget& target, const Plan& plan) {
@@ -127,6 +136,25 @@ void require_off(const Plan& plan, const HostAnswers& answers, std::size_t host)
   }
 }
 
+// One that is down for a reason that nobody has stated may be rebooting, or may be needed.
+void require_heard(const Plan& plan, const MeshCondition& condition, const Drained& drained) {
+  for (std::size_t host = 0; host < plan.hosts.size(); ++host) {
+    if (!plan.hosts[host].managed() || condition.hosts[host].is_heard) continue;
+    if (drained.hosts.contains(host)) continue;
+    throw Refusal({plan.hosts[host].name + " is not heard on the mesh; mend that first"});
+  }
+}
+
+// Under --local, a meshd that is stuck tells nothing of the others.
+void require_answers(const Plan& plan, const HostAnswers& answers, const Drained& drained) {
+  for (std::size_t host = 0; host < plan.hosts.size(); ++host) {
+    if (!plan.hosts[host].managed() || answers[host].facts || drained.hosts.contains(host))
+      continue;
+    throw Refusal(
+        {fmt::format("nothing is known of {}; see `meshctl status`", plan.hosts[host].name)});
+  }
+}
+
 std::optional<std::string> rdma_warning(const Plan& plan, const HostAnswers& answers,
                                         std::size_t index, const Drained& drained) {
   const Judgement judgement = judge(plan, answers);
@@ -145,10 +173,23 @@ std::optional<std::string> rdma_warning(const Plan& plan, const HostAnswers& ans
         "take link {}",
         hosts, link.id, spare.id);
   }
+  if (has_rdma_detour(plan)) {
+    return fmt::format(
+        "RDMA between {} stays on link {} until it is pulled, and then takes the slow path", hosts,
+        link.id);
+  }
   return fmt::format(
       "link {} is the only cable for RDMA between {}, and RDMA takes no detour; it stops when the "
       "cable is pulled",
       link.id, hosts);
+}
+
+bool is_drained_afar(const health::SharedState& shared, const Link& link) {
+  const Ipv4 far = link.ends[1 - link.side_of(shared.plan->self)].address.address;
+  return std::ranges::any_of(shared.state, [&](const auto& host) {
+    return std::ranges::any_of(
+        host.second.ends, [&](const EndState& end) { return end.near == far && end.is_drained; });
+  });
 }
 
 }  // namespace
@@ -173,16 +214,23 @@ DrainDecision decide_drain(const Plan& plan, const HostAnswers& answers, const D
     decision.drains.list.push_back(entry);
     ++decision.drains.serial;
   }
-  if (target.host && !answers[*target.host].facts) require_off(plan, answers, *target.host);
+  Drains in_force = decision.drains;
+  if (const auto shared = health::shared_state_in(plan, answers)) {
+    in_force = health::with_shared_drains(in_force, plan, shared->condition);
+    require_heard(plan, shared->condition, drained_in(plan, in_force));
+  } else {
+    require_answers(plan, answers, drained_in(plan, in_force));
+    if (target.host && !answers[*target.host].facts) require_off(plan, answers, *target.host);
+  }
   // Also if it is drained already: the other path may have failed since.
-  if (const auto pair = pair_cut_off_by(entry_for(target, plan), decision.drains, plan, answers)) {
+  if (const auto pair = pair_cut_off_by(entry_for(target, plan), in_force, plan, answers)) {
     throw Refusal({fmt::format(
         "without {}, no working path is left from {} to {}; mend or undrain what `meshctl status` "
         "shows, or add a cable",
         to_string(target, plan), plan.hosts[pair->first].name, plan.hosts[pair->second].name)});
   }
   if (!target.link) return decision;
-  if (auto warning = rdma_warning(plan, answers, *target.link, drained_in(plan, decision.drains))) {
+  if (auto warning = rdma_warning(plan, answers, *target.link, drained_in(plan, in_force))) {
     decision.warnings.push_back(std::move(*warning));
   }
   return decision;
@@ -192,7 +240,8 @@ DrainDecision decide_undrain(const Plan& plan, const HostAnswers& answers,
                              const DrainTarget& target) {
   require_hosts_in_step(plan, answers);
   const Drain entry = entry_for(target, plan);
-  for (std::size_t host = 0; host < answers.size(); ++host) {
+  const auto shared = health::shared_state_in(plan, answers);
+  for (std::size_t host = 0; !shared && host < answers.size(); ++host) {
     const Host& each = plan.hosts[host];
     if (answers[host].facts || !each.managed() || !entry.hosts.contains(each.name)) continue;
     throw Refusal(
@@ -202,6 +251,10 @@ DrainDecision decide_undrain(const Plan& plan, const HostAnswers& answers,
   if (const Drain* const found = find_drain(decision.drains, entry)) {
     std::erase(decision.drains.list, Drain{*found});
     ++decision.drains.serial;
+  }
+  if (shared && target.link && is_drained_afar(*shared, plan.links[*target.link])) {
+    decision.warnings.push_back(to_string(target, plan) +
+                                " is drained at its other end too; undrain it there as well");
   }
   return decision;
 }

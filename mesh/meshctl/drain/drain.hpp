@@ -7,7 +7,9 @@
 namespace mesh {
 
 // These return once the traffic has moved. A failure is part of the result.
-Result drain(Workstation& here, const Plan& plan, const DrainTarget& target);
-Result undrain(Workstation& here, const Plan& plan, const DrainTarget& target);
+Result drain(Workstation& here, const Plan& plan, const DrainTarget& target,
+             const ApplyOptions& options);
+Result undrain(Workstation& here, const Plan& plan, const DrainTarget& target,
+               const ApplyOptions& options);
 
 }  // namespace mesh

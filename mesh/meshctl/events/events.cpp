@@ -3,13 +3,66 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <thread>
 
 #include "mesh/base/text.hpp"
 #include "mesh/meshctl/console.hpp"
+#include "mesh/meshctl/events/follow.hpp"
 #include "mesh/meshctl/json_output.hpp"
 #include "mesh/meshctl/verbs.hpp"
 
 namespace mesh {
+namespace {
+
+// Asks for what each host has written since it was last asked, and for a little before that, so
+// that what two hosts saw of one thing is still joined.
+class Tail {
+ public:
+  Tail(Fleet& fleet, const Plan& plan) : fleet_(fleet), plan_(plan) { ask(); }
+
+  MeshHistory ask() {
+    const HostFailures failures = fleet_.for_each([&](std::size_t host, Session& session) {
+      const std::int64_t after = latest_[host].now - kOverlap;
+      latest_[host] = session.ask(request::Recall{.after = after});
+    });
+    Histories histories;
+    for (std::size_t host = 0; host < latest_.size(); ++host)
+      histories[host] = latest_[host].episodes;
+    return {follower_.news_in(timeline(plan_, histories)), fleet_.name_failures(failures)};
+  }
+
+ private:
+  static constexpr std::int64_t kOverlap = 30'000;
+
+  Fleet& fleet_;
+  const Plan& plan_;
+  std::vector<reply::History> latest_{plan_.hosts.size()};
+  EventFollower follower_;
+};
+
+void print_missing(const std::vector<std::string>& problems) {
+  for (const std::string& problem : problems) {
+    print_lines("error", {"the events of one host are missing: " + problem});
+  }
+}
+
+[[noreturn]] void follow_events(Fleet& fleet, const Plan& plan, const Arguments& arguments) {
+  Tail tail{fleet, plan};
+  std::size_t missing = 0;
+  for (MeshHistory news = ask_for_history(fleet, plan, arguments.since);; news = tail.ask()) {
+    if (news.problems.size() > std::exchange(missing, news.problems.size())) {
+      print_missing(news.problems);
+    }
+    for (const Event& event : news.events) {
+      print_result(arguments.json ? event_json(plan, event)
+                                  : fmt::format("{}  {}\n", time_text(event.episode.start / 1000),
+                                                sentence_of(event)));
+    }
+    std::this_thread::sleep_for(std::chrono::seconds(1));
+  }
+}
+
+}  // namespace
 
 MeshHistory ask_for_history(Fleet& fleet, const Plan& plan, const std::string& since) {
   std::vector<reply::History> replies(plan.hosts.size());
@@ -30,7 +83,7 @@ MeshHistory ask_for_history(Fleet& fleet, const Plan& plan, const std::string& s
 std::string events_text(const std::vector<Event>& events) {
   if (events.empty()) return "No events were found.\n";
   std::vector<std::vector<std::string>> rows{{"TIME", "LINK", "WHERE", "LASTED", "WHAT"}};
-  for (const auto& [episode, host, place, what] : events) {
+  for (const auto& [episode, host, place, what, starts] : events) {
     rows.push_back({time_text(episode.start / 1000),
                     episode.link_id == 0 ? "" : std::to_string(episode.link_id), place,
                     lasted_text(episode), what});
@@ -41,11 +94,10 @@ std::string events_text(const std::vector<Event>& events) {
 
 ExitStatus run_events(const Arguments& arguments) {
   const Plan plan = load_plan(arguments.file);
-  Fleet fleet{plan, {}, Purpose::Look};
+  Fleet fleet{plan, arguments.options.scope, Purpose::Look};
+  if (arguments.follow) follow_events(fleet, plan, arguments);
   const auto [events, problems] = ask_for_history(fleet, plan, arguments.since);
-  for (const std::string& problem : problems) {
-    print_lines("error", {"the events of one host are missing: " + problem});
-  }
+  print_missing(problems);
   print_result(arguments.json ? events_json(plan, events, problems) : events_text(events));
   return problems.empty() ? kDone : kFailed;
 }

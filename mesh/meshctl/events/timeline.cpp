@@ -70,6 +70,12 @@ class Correlation {
     return all;
   }
 
+  std::map<std::size_t, std::int64_t> starts() const {
+    std::map<std::size_t, std::int64_t> all;
+    for (const auto& [host, episode] : by_host_) all[host] = episode.start;
+    return all;
+  }
+
  private:
   Observation first_;
   std::map<std::size_t, Episode> by_host_;
@@ -148,7 +154,7 @@ const Host* booted_during(const Episode& fault, const Link& link, const Plan& pl
 Event describe(const Correlation& correlation, const Plan& plan, const Histories& histories) {
   const auto [episode, host] = correlation.whole();
   Event event{episode, host, fmt::format("{}", fmt::join(correlation.names(plan), ", ")),
-              std::string(words_for(episode))};
+              std::string(words_for(episode)), correlation.starts()};
   // The file may have changed since.
   const auto link = std::ranges::find(plan.links, episode.link_id, &Link::id);
   if (link != plan.links.end() && link->touches(host)) {

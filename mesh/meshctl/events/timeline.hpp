@@ -15,6 +15,7 @@ struct Event {
   std::size_t host = 0;  // The first to see it.
   std::string place;     // A link's two ends, or else the hosts.
   std::string what;
+  std::map<std::size_t, std::int64_t> starts;  // By each host that saw it.
 };
 
 using Histories = std::map<std::size_t, std::vector<Episode>>;  // By host.

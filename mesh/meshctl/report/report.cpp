@@ -155,8 +155,9 @@ std::string write_page(const Plan& plan, const Judgement& judgement, const MeshH
 
 ExitStatus run_report(const Arguments& arguments) {
   const Plan plan = load_plan(arguments.file);
-  Fleet fleet{plan, {}, Purpose::Look};
-  const Judgement judgement = judge(plan, examine_thoroughly(fleet), file_in_use(arguments.file));
+  Fleet fleet{plan, arguments.options.scope, Purpose::Look};
+  const Judgement judgement = judge(plan, examine_thoroughly(fleet, arguments.options.scope.local),
+                                    file_in_use(arguments.file));
   print_result(write_page(plan, judgement, ask_for_history(fleet, plan, kRecently),
                           this_system().clock.date().time_since_epoch().count()));
   return kDone;

@@ -15,6 +15,7 @@
 #include "mesh/meshctl/console.hpp"
 #include "mesh/meshctl/json_output.hpp"
 #include "mesh/meshctl/options.hpp"
+#include "mesh/meshctl/speed/alone.hpp"
 #include "mesh/meshctl/speed/paths.hpp"
 #include "mesh/meshctl/ssh/fleet.hpp"
 #include "mesh/meshctl/status.hpp"
@@ -326,6 +327,10 @@ ExitStatus run_speed(const Arguments& arguments) {
   std::vector<LinkSpeed> links;
   std::vector<PathSpeed> paths;
   const Result result = gather([&](Result& so_far) {
+    if (arguments.options.scope.local) {
+      links = measure_alone(arguments.link_id, arguments.seconds, so_far);
+      return;
+    }
     Speedometer meter{plan, scope, arguments, so_far};
     for (std::size_t index = 0; index < plan.links.size(); ++index) {
       if (only && index != only) continue;

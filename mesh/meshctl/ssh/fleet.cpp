@@ -10,13 +10,6 @@
 namespace mesh {
 namespace {
 
-std::size_t local_host(Workstation& here, const Plan& plan, const Scope& scope) {
-  if (!scope.as.empty()) return require_managed(plan, scope.as, "check --as");
-  const auto applied = here.applied_identity();
-  if (const auto host = applied ? find_managed(plan, applied->name) : std::nullopt) return *host;
-  return require_managed(plan, here.host_name(), "say which one this is with --as NAME");
-}
-
 // A mesh host need not be able to ssh to itself. An `ssh:` target is obeyed until it is known to be
 // us.
 std::optional<std::size_t> this_machine_in(Workstation& here, const Plan& plan) {
@@ -64,9 +57,17 @@ bool shows_a_switch(const HostAnswers& answers) {
 
 }  // namespace
 
+std::size_t local_host(Workstation& here, const Plan& plan, const Scope& scope) {
+  if (!scope.as.empty()) return require_managed(plan, scope.as, "check --as");
+  const auto applied = here.applied_identity();
+  if (const auto host = applied ? find_managed(plan, applied->name) : std::nullopt) return *host;
+  return require_managed(plan, here.host_name(), "say which one this is with --as NAME");
+}
+
 Fleet::Fleet(const Plan& plan, const Scope& scope, Purpose purpose, Workstation& here)
     : plan_(plan),
       purpose_(purpose),
+      is_local_(scope.local),
       here_(here),
       self_(scope.local ? local_host(here, plan, scope) : this_machine_in(here, plan)) {
   const auto add = [&](std::size_t host) { sessions_[host] = here.open_session(login_to(host)); };
@@ -164,7 +165,7 @@ HostAnswers Fleet::ask_each(const request::Survey& request, HostAnswers answers)
       throw std::runtime_error(answers[host].failure);
     }
   });
-  over_mesh_.clear();
+  std::erase_if(over_mesh_, [&](const auto& entry) { return !cut_off.contains(entry.first); });
   if (purpose_ != Purpose::Look || cut_off.empty()) return answers;
 
   for (const auto& [host, problems] : cut_off) over_mesh_.try_emplace(host);
@@ -172,8 +173,11 @@ HostAnswers Fleet::ask_each(const request::Survey& request, HostAnswers answers)
   for_each([&, before = answers](std::size_t host, Session&) {
     const auto login = cut_off.contains(host) ? login_over_mesh(host, before) : std::nullopt;
     if (!login) return;
-    over_mesh_.at(host) = here_.open_session(*login);
-    answers[host].facts = over_mesh_.at(host)->ask(request).facts;
+    // One that fails is dropped, since the next may need another way there.
+    std::unique_ptr<Session> session = std::move(over_mesh_.at(host));
+    if (!session) session = here_.open_session(*login);
+    answers[host].facts = session->ask(request).facts;
+    over_mesh_.at(host) = std::move(session);
   });
   return answers;
 }

@@ -16,6 +16,9 @@ namespace mesh {
 
 using HostFailures = std::map<std::size_t, std::vector<std::string>>;  // By index of the host.
 
+// The host that --local means. Throws UsageError if the plan has none.
+std::size_t local_host(Workstation& here, const Plan& plan, const Scope& scope);
+
 class Fleet {
  public:
   using Job = std::function<void(std::size_t host, Session&)>;
@@ -50,6 +53,11 @@ class Fleet {
   // If the plan has Ethernet links, a roll call comes first.
   HostAnswers survey(request::Survey request = {});
 
+  // With trials. Under --local, what this host has heard stands in for the others' answers.
+  HostAnswers survey_whole_mesh() {
+    return survey({.try_traffic = true, .with_states = is_local_});
+  }
+
   // Adds the evidence of each host that has given its facts.
   void examine(HostAnswers& answers);
 
@@ -75,6 +83,7 @@ class Fleet {
 
   const Plan& plan_;
   Purpose purpose_;
+  bool is_local_;
   Workstation& here_;
   std::optional<std::size_t> self_;
   std::map<std::size_t, std::unique_ptr<Session>> sessions_;

@@ -229,7 +229,7 @@ void World::change_drains(const DrainTarget& target, std::string_view verb,
   }
   note("meshctl", fmt::format("{} {}", verb, to_string(in_file, file_)));
   start_command([this, plan = file_, in_file, verb, &run](Terminal& terminal) {
-    tell_result(verb, run(terminal, plan, in_file));
+    tell_result(verb, run(terminal, plan, in_file, {}));
   });
 }
 

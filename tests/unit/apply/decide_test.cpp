@@ -141,11 +141,14 @@ TEST(Settings, AutoTakesTheMostThatBothEndsCarry) {
               ElementsAre(HasSubstr("`mtu` of at most 2044")));
 }
 
-TEST(Settings, WithOneEndAskedAutoKeepsWhatIsInUse) {
+TEST(Settings, WithOneEndAskedAutoAssumesALikeCardAndThenKeepsItsChoice) {
   Bench bench{kPair};
-  EXPECT_EQ(settings(decision(bench, kPair, {}, "a")), "datagram 2044");
-  bench.port("a:1").interface = {"ib0", true, true, Mode::Connected, 9000};
-  EXPECT_EQ(settings(decision(bench, kPair, {}, "a")), "connected 9000");
+  EXPECT_EQ(settings(decision(bench, kPair, {}, "a")), "connected 65520");
+  EXPECT_THAT(decision(bench, kPair, {}, "a").warnings,
+              testing::Contains(HasSubstr("mode: connected and mtu: 65520 is assumed")));
+  // The carrier that the first host's subnet manager brings must not sway the second.
+  bench.port("a:1").interface = {"ib0", true, true, Mode::Datagram, 2044};
+  EXPECT_EQ(settings(decision(bench, kPair, {}, "a")), "connected 65520");
   bench.run(kPair);
   bench.port("a:1").interface->mtu = 1500;
   EXPECT_EQ(decision(bench, kPair, {}, "a").wiring, bench.host('a').plan->wiring);

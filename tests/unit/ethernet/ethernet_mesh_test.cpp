@@ -129,7 +129,7 @@ TEST_F(Rack, TheMtuIsTheMostThatBothEndsCarryUpToJumbo) {
   EXPECT_EQ(wiring[0].mtu, 9000);
   EXPECT_EQ(wiring[1].mtu, 4000);
   answers_[1].facts.reset();
-  EXPECT_EQ(decide(plan_, answers_, {}).wiring[0].mtu, 1500);
+  EXPECT_EQ(decide(plan_, answers_, {}).wiring[0].mtu, 9000);
 }
 
 TEST_F(Rack, ACableInUseKeepsItsMtu) {

@@ -52,7 +52,7 @@ class HandMade : public fake::Host {
   // The kernel forgets all, and what is enabled starts.
   void reboot() {
     network = fake::Host{kPairPlan}.network;
-    files.erase(paths::kMeshdReport);
+    std::erase_if(files, is_meshds_output);
     active_units = enabled_units;
     restart_meshd();
   }
@@ -61,13 +61,17 @@ class HandMade : public fake::Host {
   auto state() {
     for (int tick = 0; tick < 400; ++tick) sleep(std::chrono::milliseconds(100));
     auto lasting = files;
-    lasting.erase(paths::kMeshdReport);
+    std::erase_if(lasting, is_meshds_output);
     return std::tuple(lasting, network, enabled_units, active_units);
   }
 
   bool is_held_by_network_manager = false;
 
  private:
+  static bool is_meshds_output(const std::pair<const std::string, std::string>& file) {
+    return file.first.starts_with("/run/ibmesh/");
+  }
+
   static bool succeeds(const auto& command) try {
     return command().problems.empty();
   } catch (const std::runtime_error&) {

@@ -53,6 +53,22 @@ TEST(Discover, PrintsAFileThatApplyTakes) {
   EXPECT_THAT(found.file, HasSubstr("  # a:1 (mlx4_0/1, ib0, 0x0000000000006101)"));
 }
 
+TEST(Discover, ARenamedHostKeepsItsIdAndItsLinks) {
+  Bench bench;
+  bench.run();
+  const Discovery found = discover_on(bench, {"new-b"}, kTriangle, {"a", "c"});
+  EXPECT_EQ(plan_of(found.file), plan_of("links: [[a:1, new-b:2], [new-b:1, c:2], [c:1, a:2]]"));
+}
+
+TEST(Discover, MentionsBalancingOnlyWhereItWouldHelp) {
+  Bench triangle;
+  EXPECT_THAT(discover_on(triangle, {"a", "b", "c"}).hints, IsEmpty());
+  const std::string two_cables = "links: [[a:1, b:1], [a:2, b:2]]\n";
+  Bench pair{two_cables};
+  EXPECT_THAT(discover_on(pair, {"a", "b"}).hints, ElementsAre(HasSubstr("parallel: balance")));
+  EXPECT_THAT(discover_on(pair, {}, two_cables + "parallel: balance").hints, IsEmpty());
+}
+
 TEST(Discover, NamesAHostByWhatWasTypedOrElseByItsOwnName) {
   const struct {
     const char *typed, *own, *name;

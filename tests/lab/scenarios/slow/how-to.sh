@@ -6,12 +6,13 @@
 . "$RIG/guest/neighbours.sh"
 
 # follow_manual HEADING [LINES]: all its commands, or those that sed would pick by LINES.
+# With $host, they run there.
 follow_manual() {
 	local commands
-	commands=$(sed -n "/^## $1/,/^## /s/^  *meshctl/meshctl/p" docs/how-to.md | sed -n "${2-}p" |
+	commands=$(sed -nE "/^## $1/,/^## /s/^  +(meshctl|systemctl|cp) /\\1 /p" docs/how-to.md | sed -n "${2-}p" |
 		sed 's/node1/a/; s/node2/b/; s/node3/c/; s/node4/d/')
 	require "the manual has commands for: $1" test "$commands"
-	require "they succeed" env --chdir "$RIG_OUT" sh -exc "$commands"
+	require "they succeed" ${host:+on "$host"} env --chdir "$RIG_OUT" sh -exc "$commands"
 }
 
 keeps_its_numbers() {
@@ -31,7 +32,7 @@ set_up() {
 case_setting_up() {
 	cable plug A:1 B:2 && cable plug B:1 C:2 && cable plug C:1 A:2
 	sleep 1
-	follow_manual 'Setting up'
+	follow_manual 'Setting up$'
 	mentions "and end well" 'The mesh answers'
 }
 
@@ -110,6 +111,15 @@ case_replacing_a_dead_host() {
 	keeps_its_numbers
 }
 
+case_patch_day() {
+	ping_start steady A c-ib -i 0.05
+	follow_manual 'Patch day' 1,2
+	host_reboot B
+	follow_manual 'Patch day' '3,$'
+	ping_stop steady
+	check "a's ping to c loses none of $ping_sent" test "$ping_lost" = 0
+}
+
 case_upgrading() {
 	ping_start steady A c-ib -i 0.05
 	require "a package is installed over the running one" on B dpkg --install "$PWD/build/dev/ibmesh.deb"
@@ -118,9 +128,33 @@ case_upgrading() {
 	check "a's ping to c loses none of $ping_sent" test "$ping_lost" = 0
 }
 
+case_renaming_a_host() {
+	echo '# The rack by the window.' >>"$triangle"
+	sed -i 's/ D d$/ store/' /etc/hosts
+	follow_manual 'Renaming a host'
+	expect "it has its old address" 10.77.0.4 sed 's/ .*//' <<<"$(on A getent hosts store-ib)"
+	check "the file has kept its comment" grep -q 'by the window' "$triangle"
+}
+
+case_renumbering() {
+	echo 'host_network: 10.88.0.0/24' >>"$triangle"
+	follow_manual Renumbering
+	check "the new addresses answer" prints 10.88.0.4 on A ping -c 1 store-ib
+}
+
 case_leaving() {
 	follow_manual 'Leaving ibmesh'
 	check "each host is as it began" each "$RIG_HOSTS" state_is_as_noted
+}
+
+case_with_no_ssh() {
+	local host
+	sed -i 's/\bstore\b/d/' "$triangle"
+	for host in C A; do follow_manual 'Setting up with no ssh' 1; done
+	for host in D B; do follow_manual 'Setting up with no ssh' 3,4; done
+	host=A follow_manual 'Setting up with no ssh' 2
+	mentions "and end well" 'the mesh is healthy: 4 of 4'
+	each "$RIG_HOSTS" on meshctl destroy --local
 	check "the package is removed" each "$RIG_HOSTS" on dpkg --purge ibmesh
 }
 
