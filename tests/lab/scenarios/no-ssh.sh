@@ -76,8 +76,8 @@ case_watch() {
 	stream_start 5000 A B 10.77.0.2 1000
 	meshctl status --watch --json "$triangle" >"$RIG_OUT/watch" &
 	watcher=$!
-	require "it shows the stream's 8 Mb/s" wait_for 30 json --exit-status --slurp \
-		'any(.links[0].bits_per_second // [0, 0] | .[0] > 6e6 and .[0] < 11e6 and .[1] < 3e6)' "$RIG_OUT/watch"
+	require "it shows the stream's 8 Mb/s, above the trials that go both ways" wait_for 30 json --exit-status --slurp \
+		'any(.links[0].bits_per_second // [0, 0] | .[0] - .[1] | . > 7e6 and . < 10e6)' "$RIG_OUT/watch"
 	host_crash C
 	local before
 	before=$(grep -c '"healthy"' "$RIG_OUT/watch")
