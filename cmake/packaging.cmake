@@ -36,7 +36,7 @@ set(CPACK_RPM_PACKAGE_REQUIRES "kmod, systemd")
 set(CPACK_RPM_POST_INSTALL_SCRIPT_FILE ${scripts}/postinst)
 set(CPACK_RPM_PRE_UNINSTALL_SCRIPT_FILE ${scripts}/prerm)
 set(CPACK_RPM_POST_UNINSTALL_SCRIPT_FILE ${scripts}/postrm)
-set(CPACK_RPM_USER_FILELIST "%config(noreplace) /etc/ibmesh/notify.d/mail")
+set(CPACK_RPM_USER_FILELIST "%config(missingok,noreplace) /etc/ibmesh/notify.d/mail")
 set(CPACK_PACKAGE_RELOCATABLE OFF)
 set(CPACK_RPM_EXCLUDE_FROM_AUTO_FILELIST_ADDITION
   /usr/sbin /usr/libexec /usr/lib/systemd /usr/lib/systemd/system /usr/share/man /usr/share/man/man8

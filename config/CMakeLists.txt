@@ -14,8 +14,10 @@ foreach(template IN LISTS units)
   install(FILES ${CMAKE_CURRENT_BINARY_DIR}/${unit} DESTINATION ${IBMESH_UNIT_DIR})
 endforeach()
 
-# Under any prefix, as that is where meshctl looks.
-install(PROGRAMS notify.d/mail DESTINATION /etc/ibmesh/notify.d)
+# Under any prefix, as that is where meshctl looks. One that is there may have been edited.
+install(CODE "if(NOT EXISTS \$ENV{DESTDIR}/etc/ibmesh/notify.d)
+  file(INSTALL ${CMAKE_CURRENT_SOURCE_DIR}/notify.d/mail DESTINATION /etc/ibmesh/notify.d USE_SOURCE_PERMISSIONS)
+endif()")
 install(FILES topology.schema.json prometheus/alerts.yaml DESTINATION ${CMAKE_INSTALL_DATADIR}/ibmesh)
 install(DIRECTORY ${PROJECT_SOURCE_DIR}/examples DESTINATION ${CMAKE_INSTALL_DOCDIR})
 install(DIRECTORY ${PROJECT_SOURCE_DIR}/docs/ DESTINATION ${CMAKE_INSTALL_DOCDIR})

@@ -17,7 +17,7 @@ bool is_dark(const Plan& plan, std::size_t host, const std::deque<Fault>& faults
   std::set<std::size_t> unasked;
   for (const Fault& fault : faults) {
     if (harms_link(fault) && harm_of(fault) == Harm::Down) dark_links.insert(*fault.place.link);
-    if (is_one_of(fault, {Unreachable, Unheard})) unasked.insert(fault.place.host);
+    if (is_one_of(fault, {Unreachable, Unheard, NeverHeard})) unasked.insert(fault.place.host);
   }
   for (std::size_t i = 0; i < plan.links.size(); ++i) {
     const Link& link = plan.links[i];

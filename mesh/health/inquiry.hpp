@@ -40,7 +40,7 @@ struct Inquiry {
   std::vector<bool> in_step;  // By host: whether it holds this very plan.
   std::vector<Ends> ends_on{answers.size()};  // By host.
   std::deque<Fault> faults;
-  Drains drains = within(plan, latest_drains(answers));
+  Drains drains = stored_drains(plan, answers);
   std::optional<SharedState> shared = shared_state_in(plan, answers);
 
   // The same fault is never reported twice.

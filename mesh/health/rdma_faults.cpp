@@ -7,18 +7,25 @@
 namespace mesh::health {
 namespace {
 
-void check_standby(Inquiry& inquiry, std::size_t host, const Use& storage) {
+void check_standby(Inquiry& inquiry, std::size_t host, const Use& storage, bool is_nvme) {
   const HostPlan& plan = *inquiry.answers[host].facts->plan;
   const std::vector<std::size_t> only_paths = single_points_of_failure(plan.mesh).links;
   for (const Attachment& cable : attachments(plan)) {
     const auto link = static_cast<std::size_t>(&cable.link - plan.mesh.links.data());
-    if (std::ranges::count(storage.addresses, cable.far.address.address) == 0 ||
-        !carries_transit(plan.mesh, cable.link) || has_standby(cable, plan) ||
-        std::ranges::count(only_paths, link) > 0) {
+    const Ipv4 server = cable.far.address.address;
+    if (std::ranges::count(storage.addresses, server) == 0 ||
+        !carries_transit(plan.mesh, cable.link) || std::ranges::count(only_paths, link) > 0) {
       continue;
     }
-    inquiry.report(Cause::RdmaWithoutStandby, {.host = host, .peer = cable.far.host},
-                   with<"what">(storage.what), with<"id">(cable.link.id));
+    const Place place{.host = host, .peer = cable.far.host};
+    const auto& far = inquiry.answers[cable.far.host].evidence;
+    if (is_nvme && far && std::ranges::count(far->nvme_rdma_listeners, server) > 0) {
+      inquiry.report(Cause::NvmeWithoutStandby, place, with<"what">(storage.what),
+                     with<"id">(cable.link.id));
+    } else if (!has_standby(cable, plan)) {
+      inquiry.report(Cause::RdmaWithoutStandby, place, with<"what">(storage.what),
+                     with<"id">(cable.link.id));
+    }
   }
 }
 
@@ -34,7 +41,8 @@ void check_rdma(Inquiry& inquiry) {
     }
     const auto& evidence = inquiry.answers[host].evidence;
     if (!evidence || !inquiry.in_step[host] || inquiry.plan.routing == Routing::None) continue;
-    for (const Use& storage : evidence->rdma_storage) check_standby(inquiry, host, storage);
+    for (const Use& mount : evidence->rdma_mounts) check_standby(inquiry, host, mount, false);
+    for (const Use& disk : evidence->rdma_disks) check_standby(inquiry, host, disk, true);
   }
 }
 

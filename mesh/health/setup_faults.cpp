@@ -31,9 +31,16 @@ std::optional<Fault> why_not_as_planned(const Inquiry& inquiry, std::size_t host
     return make_fault(MeshdFails, {host}, with<"problem">(facts.meshd->problems.front()));
   }
   if (std::ranges::any_of(facts.meshd->links, &LinkReport::held)) return fault(LinksHeld);
-  const auto drained = [&](const Drains& drains) { return drained_in(inquiry.plan, drains); };
-  const Drains& own = facts.drains;
-  if (drained(own) != drained(inquiry.drains) || facts.meshd->drains_serial != own.serial) {
+  // Routing needs only the word of one host that a drain concerns.
+  const auto is_missed = [&](const Drain& drain) {
+    if (!drain.hosts.contains(inquiry.plan.hosts[host].name)) return false;
+    return std::ranges::none_of(inquiry.answers, [&](const HostAnswer& each) {
+      return each.facts && drain.hosts.contains(applied_name(*each.facts)) &&
+             find_drain(each.facts->drains, drain);
+    });
+  };
+  if (std::ranges::any_of(inquiry.drains.list, is_missed) ||
+      facts.meshd->drains_serial != facts.drains.serial) {
     return fault(DrainsDiffer);
   }
   return std::nullopt;

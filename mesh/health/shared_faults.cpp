@@ -31,6 +31,17 @@ void check_heard_link(Inquiry& inquiry, std::size_t index, const LinkCondition& 
   }
 }
 
+// Another host may still hold an earlier file.
+void check_both_ends_have(Inquiry& inquiry, std::size_t index) {
+  const Link& link = inquiry.plan.links[index];
+  const MeshCondition& condition = inquiry.shared->condition;
+  for (std::size_t side = 0; side < 2 && is_routed(inquiry.plan, link); ++side) {
+    const std::size_t host = link.ends[side].host;
+    const bool has_it = condition.links[index] && condition.links[index]->mtus[side];
+    if (condition.hosts[host].is_heard && !has_it) inquiry.report(NotApplied, {host, index});
+  }
+}
+
 }  // namespace
 
 std::optional<SharedState> shared_state_in(const Plan& plan, const HostAnswers& answers) {
@@ -53,7 +64,11 @@ void check_shared_state(Inquiry& inquiry) {
   for (std::size_t host = 0; host < plan.hosts.size(); ++host) {
     const HostCondition& said = condition.hosts[host];
     if (!plan.hosts[host].managed()) continue;
-    if (!said.is_heard) inquiry.report(Unheard, {host});
+    if (!said.is_heard && said.is_unknown()) {
+      inquiry.report(NeverHeard, {host});
+    } else if (!said.is_heard) {
+      inquiry.report(said.answers ? CauseWith<>{FellSilent} : CauseWith<>{Unheard}, {host});
+    }
     if (!said.forwards) {
       inquiry.report(TransitBlocked, {host}, with<"traffic">("TCP"),
                      with<"fix">(firewall_advice(inquiry, host, how_to_forward)));
@@ -64,6 +79,7 @@ void check_shared_state(Inquiry& inquiry) {
   }
   for (std::size_t i = 0; i < plan.links.size(); ++i) {
     const auto& link = condition.links[i];
+    check_both_ends_have(inquiry, i);
     if (!link) continue;
     check_heard_link(inquiry, i, *link);
     if (link->worst.is_drained && !find_drain(inquiry.drains, drain_of(plan.links[i], plan))) {
@@ -72,16 +88,31 @@ void check_shared_state(Inquiry& inquiry) {
   }
 }
 
-Drains with_shared_drains(Drains drains, const Plan& plan, const MeshCondition& condition) {
-  const auto add = [&](const Drain& drain) {
-    if (!find_drain(drains, drain)) drains.list.push_back(drain);
-  };
+Drains stored_drains(const Plan& plan, const HostAnswers& answers) {
+  Drains drains = within(plan, latest_drains(answers));
+  const auto shared = shared_state_in(plan, answers);
+  if (!shared) return drains;
+  const std::size_t self = shared->plan->self;
   for (std::size_t i = 0; i < plan.hosts.size(); ++i) {
-    if (condition.hosts[i].is_drained) add(drain_of(plan.hosts[i]));
+    const HostCondition& host = shared->condition.hosts[i];
+    if (i != self && host.is_heard && !host.is_drained) drains.remove(drain_of(plan.hosts[i]));
+  }
+  for (std::size_t i = 0; i < plan.links.size(); ++i) {
+    const auto& link = shared->condition.links[i];
+    if (!plan.links[i].touches(self) && link && !link->worst.is_drained) {
+      drains.remove(drain_of(plan.links[i], plan));
+    }
+  }
+  return drains;
+}
+
+Drains with_shared_drains(Drains drains, const Plan& plan, const MeshCondition& condition) {
+  for (std::size_t i = 0; i < plan.hosts.size(); ++i) {
+    if (condition.hosts[i].is_drained) drains.add(drain_of(plan.hosts[i]));
   }
   for (std::size_t i = 0; i < plan.links.size(); ++i) {
     const auto& link = condition.links[i];
-    if (link && link->worst.is_drained) add(drain_of(plan.links[i], plan));
+    if (link && link->worst.is_drained) drains.add(drain_of(plan.links[i], plan));
   }
   return drains;
 }

@@ -56,10 +56,11 @@ void require_soft_roce(const System& system) {
     throw Error("rdma_detour needs IPv6 inside the host, and its kernel has none",
                 "boot it without ipv6.disable=1, or take that key out");
   }
-  try {
-    system.run({"modprobe", "--dry-run", "rdma_rxe"});
-  } catch (const std::runtime_error&) {
-    throw Error("rdma_detour needs the soft-RoCE driver, rdma_rxe, which its kernel lacks",
+  // By the alias that the kernel will ask for, which a blacklist blocks.
+  const auto steps =
+      system.run({"sh", "-c", "modprobe --quiet --show-depends rdma-link-rxe || true"});
+  if (std::ranges::none_of(steps, [](auto& step) { return step.find("rdma_rxe") != step.npos; })) {
+    throw Error("rdma_detour needs the soft-RoCE driver, rdma_rxe, which is missing or blacklisted",
                 "install the kernel's extra modules, or take that key out");
   }
 }

@@ -32,7 +32,7 @@ Installation read_installation(const System& system, const std::vector<sm::Guid>
                        .unfinished = system.disk.exists(paths::kUnfinished)};
   std::vector<std::string> files{paths::kPlan, paths::kSparePlan, paths::kTopology,
                                  paths::kPreviousTopology, paths::kNetworkManagerSettings};
-  std::set<std::string> units{kMeshdUnit, kBirdUnit, kOnlineUnit, kModulesUnit};
+  std::set<std::string> units{kMeshdUnit, kBirdUnit, kOnlineUnit, kModulesUnit, kApplyUnit};
   for (const sm::Guid guid : present.sm_ports) {
     files.push_back(sm_options_file(guid));
     units.insert(sm_unit(guid));

@@ -63,12 +63,16 @@ std::vector<Ipv4> read_nvme_rdma_listeners(const fs::path& root) {
   return addresses;
 }
 
-// A disk that also has a path by TCP needs no other standby.
-std::vector<Use> read_rdma_storage(const fs::path& root) {
-  std::vector<Use> storage;
+std::vector<Use> read_rdma_mounts(const fs::path& root) {
+  std::vector<Use> mounts;
   for (const auto& [client, mount_points] : read_nfs_rdma_clients(root / "proc/self/mounts")) {
-    storage.push_back({mount_points.front() + " is mounted", {client.server}});
+    mounts.push_back({mount_points.front() + " is mounted", {client.server}});
   }
+  return mounts;
+}
+
+std::vector<Use> read_rdma_disks(const fs::path& root) {
+  std::vector<Use> disks;
   const auto controllers = list_folder(root / "sys/class/nvme");
   for (const fs::path& controller : controllers) {
     const auto is_standby = [&](const fs::path& other) {
@@ -79,10 +83,10 @@ std::vector<Use> read_rdma_storage(const fs::path& root) {
     std::ranges::replace(address, ',', '\n');
     const auto target = parse_ipv4(value_of(address, "traddr"));
     if (target && std::ranges::none_of(controllers, is_standby)) {
-      storage.push_back({controller.filename().string() + " is attached", {*target}});
+      disks.push_back({controller.filename().string() + " is attached", {*target}});
     }
   }
-  return storage;
+  return disks;
 }
 
 }  // namespace
@@ -96,7 +100,8 @@ Evidence read_machine(const fs::path& root, const std::vector<Port>& ports) {
                     .bad_devices = read_bad_devices(root, ports),
                     .cards = read_cards(root),
                     .nvme_rdma_listeners = read_nvme_rdma_listeners(root),
-                    .rdma_storage = read_rdma_storage(root)};
+                    .rdma_mounts = read_rdma_mounts(root),
+                    .rdma_disks = read_rdma_disks(root)};
   for (const Port& port : ports) evidence.ports.push_back(read_port(root, port));
   return evidence;
 }

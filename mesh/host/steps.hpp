@@ -13,6 +13,7 @@ namespace mesh {
 
 inline constexpr const char* kMeshdUnit = "meshd.service";
 inline constexpr const char* kBirdUnit = "ibmesh-bird.service";
+inline constexpr const char* kApplyUnit = "ibmesh-apply.service";  // Only its owner enables it.
 inline constexpr const char* kOnlineUnit = "ibmesh-online.service";
 inline constexpr const char* kModulesUnit = "ibmesh-modules.service";
 

@@ -140,10 +140,17 @@ Wiring settle_wiring(const Link& link, const FoundLink& found, bool as_cabled) {
       [&](const Ethernet&) { return settle_ethernet(link, found); });
 }
 
-Wiring settle_as_if_like(const Link& link, FoundLink found, const Port& port) {
-  Port like = port;
+Wiring settle_as_if_like(const Link& link, FoundLink found, const Port* port) {
+  if (!port && link.is_ethernet())
+    return {.mode = std::nullopt, .mtu = link.mtu.value_or(kJumboMtu)};
+  if (!port) {
+    const Mode mode = link.mode().value_or(Mode::Connected);
+    return {.mode = mode,
+            .mtu = link.mtu.value_or(mode == Mode::Connected ? kMaxConnectedMtu : kMaxDatagramMtu)};
+  }
+  Port like = *port;
   // A cable tells what the firmware at its far end can carry.
-  const bool faces_it = found.ends[0].port == &port || found.ends[1].port == &port;
+  const bool faces_it = found.ends[0].port == port || found.ends[1].port == port;
   if (InfinibandFacts* const cable = like.infiniband(); cable && faces_it && cable->far) {
     cable->near = cable->far;
   }

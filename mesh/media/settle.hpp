@@ -9,7 +9,8 @@ namespace mesh {
 Wiring settle_wiring(const Link& link, const FoundLink& found, bool as_cabled);
 
 // For a new link with a managed end that was not asked, as under --local: what it would get if that
-// end's card were like this port. Hosts with like cards thus agree, in whatever order they settle.
-Wiring settle_as_if_like(const Link& link, FoundLink found, const Port& port);
+// end's card were like this port, or a usual one if that is null. Hosts with like cards thus agree,
+// in whatever order they settle.
+Wiring settle_as_if_like(const Link& link, FoundLink found, const Port* port);
 
 }  // namespace mesh

@@ -9,33 +9,43 @@ namespace mesh {
 namespace {
 
 // Every command ends in a semicolon, so that an `eval` without quotes works too. None relies on
-// `set -e`, which a caller's `if` would turn off.
+// `set -e`, which a caller's `if` would turn off. A path that fails does not stop the others, and
+// a second run adds only what is missing.
 //
 // An initiator takes a target that has rebooted for the same one only if its serial number and
-// each disk's id are as before. The id follows from the path, so that no other disk can pass for
-// it.
+// each disk's id are as before. The id follows from the disk's name, so that must be a link of
+// udev's: a name such as sdb may mean another disk after a reboot.
 constexpr const char* kExport = R"(mesh_nvme_export() (
-  [ -b "${{1-}}" ] || {{ echo 'usage: mesh_nvme_export /dev/disk/by-id/DISK...' >&2; exit 2; }};
+  for disk in "${{@:-}}"; do
+    [ -b "$disk" ] && [ -L "$disk" ] ||
+      {{ echo 'name each disk by a link that stays with it, as in /dev/disk/by-id' >&2; exit 2; }};
+  done;
   modprobe -a nvmet-tcp nvmet-rdma && cd /sys/kernel/config/nvmet || exit;
   nqn={nqn};
-  mkdir subsystems/$nqn && echo {serial} >subsystems/$nqn/attr_serial || exit;
+  [ -d subsystems/$nqn ] || {{ mkdir subsystems/$nqn && echo {serial} >subsystems/$nqn/attr_serial; }} || exit;
   for host in{initiators}; do
-    mkdir -p hosts/$host && ln -s "$PWD/hosts/$host" subsystems/$nqn/allowed_hosts || exit;
+    [ -e subsystems/$nqn/allowed_hosts/$host ] ||
+      {{ mkdir -p hosts/$host && ln -s "$PWD/hosts/$host" subsystems/$nqn/allowed_hosts; }} || exit;
   done;
   number=0;
   for disk; do
     number=$((number + 1));
     namespace=subsystems/$nqn/namespaces/$number;
-    mkdir $namespace && printf %s "$disk" >$namespace/device_path &&
-      echo "$nqn $disk" | md5sum | sed -E 's/(.{{8}})(.{{4}})(.{{4}})(.{{4}})(.{{12}}).*/\1-\2-\3-\4-\5/' >$namespace/device_uuid &&
-      echo 1 >$namespace/enable || exit;
+    grep -qsxF "$disk" $namespace/device_path || {{
+      mkdir $namespace && printf %s "$disk" >$namespace/device_path &&
+      echo "$nqn $disk" | md5sum | sed -E 's/(.{{8}})(.{{4}})(.{{4}})(.{{4}})(.{{12}}).*/\1-\2-\3-\4-\5/' >$namespace/device_uuid;
+    }} && echo 1 >$namespace/enable || exit;
   done;
+  failed=0;
   listen() {{
-    mkdir ports/$1 && echo ipv4 >ports/$1/addr_adrfam && echo $2 >ports/$1/addr_trtype &&
+    [ -e ports/$1/subsystems/$nqn ] || {{
+      mkdir -p ports/$1 && echo ipv4 >ports/$1/addr_adrfam && echo $2 >ports/$1/addr_trtype &&
       echo $3 >ports/$1/addr_traddr && echo 4420 >ports/$1/addr_trsvcid &&
       echo $4 >ports/$1/ana_groups/1/ana_state && ln -s "$PWD/subsystems/$nqn" ports/$1/subsystems;
+    }} || failed=1;
   }};
-  listen {first_port} tcp {address} non-optimized{rdma_ports};
+  listen {first_port} tcp {address} non-optimized;{rdma_ports}
+  exit $failed;
 );
 )";
 
@@ -44,12 +54,17 @@ constexpr const char* kConnect = R"(mesh_nvme_connect() (
   modprobe -a nvme-tcp nvme-rdma || exit;
   grep -q Y /sys/module/nvme_core/parameters/multipath ||
     {{ echo 'boot with nvme_core.multipath=Y, or each path would be a disk of its own' >&2; exit 1; }};
+  failed=0;
   connect() {{
-    nvme connect --nqn $1 --transport $2 --traddr $3 --trsvcid 4420 --hostnqn {host_nqn} --hostid {host_id} --reconnect-delay 2 --ctrl-loss-tmo -1;
+    for path in /sys/class/nvme/*; do
+      grep -qsxF $1 $path/subsysnqn && grep -qsF "traddr=$3," $path/address && return;
+    done;
+    nvme connect --nqn $1 --transport $2 --traddr $3 --trsvcid 4420 --hostnqn {host_nqn} --hostid {host_id} --reconnect-delay 2 --ctrl-loss-tmo -1 || failed=1;
   }};
   case ${{1-}} in
 {targets}  *) echo 'usage: mesh_nvme_connect HOST' >&2; exit 2;;
   esac;
+  exit $failed;
 );
 )";
 
@@ -74,10 +89,10 @@ std::string nvme_functions(const HostPlan& plan, const std::vector<Port>& ports)
   for (const Attachment& cable : attachments(plan)) {
     if (!carries_transit(plan.mesh, cable.link)) continue;
     if (!has_rdma(cable.link, find_port(ports, cable.port))) continue;
-    rdma_ports += fmt::format(" &&\n    listen {} rdma {} optimized", kFirstPortId + cable.link.id,
+    rdma_ports += fmt::format("\n  listen {} rdma {} optimized;", kFirstPortId + cable.link.id,
                               to_string(cable.near.address.address));
     rdma_paths[cable.far.host] +=
-        fmt::format(" &&\n    connect {} rdma {}", subsystem_nqn(plan.mesh.hosts[cable.far.host]),
+        fmt::format(";\n    connect {} rdma {}", subsystem_nqn(plan.mesh.hosts[cable.far.host]),
                     to_string(cable.far.address.address));
   }
   std::string initiators;

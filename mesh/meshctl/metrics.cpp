@@ -122,6 +122,14 @@ void add_unmanaged_hosts(Exposition& out, const HostFacts& facts) {
   }
 }
 
+void add_segments(Exposition& out, const Plan& mesh, const Judgement& status) {
+  for (std::size_t i = 0; i < mesh.segments.size(); ++i) {
+    const LinkState state = status.segments[i].state;
+    if (state == LinkState::Unknown) continue;
+    out.add(kSegment, label("segment", mesh.segments[i].name), state == LinkState::Up);
+  }
+}
+
 }  // namespace
 
 std::string write_metrics(const HostFacts& facts, const std::map<PortId, ErrorCounters>& counters) {
@@ -142,11 +150,7 @@ std::string write_metrics(const HostFacts& facts, const std::map<PortId, ErrorCo
   out.add(kInStep, "", !fault || harm_of(*fault) != Harm::Setup);
   if (status.tested || !status.healthy) out.add(kHealthy, "", status.healthy);
   out.add(kHostDrained, "", status.drained.hosts.contains(facts.plan->self));
-  for (std::size_t i = 0; i < mesh.segments.size(); ++i) {
-    const LinkState state = status.segments[i].state;
-    if (state == LinkState::Unknown) continue;
-    out.add(kSegment, label("segment", mesh.segments[i].name), state == LinkState::Up);
-  }
+  add_segments(out, mesh, status);
   add_unmanaged_hosts(out, facts);
   const std::vector<std::size_t> only_paths = single_points_of_failure(mesh).links;
 

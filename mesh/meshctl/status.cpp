@@ -61,9 +61,10 @@ std::string faults_text(const Plan& plan, const Judgement& judgement) {
   for (const Fault& fault : judgement.faults) {
     const bool is_noteworthy =
         fault.place.link ||
-        is_one_of(fault, {Cause::AskedOverMesh, Cause::ApplyDue, Cause::HostDrained,
-                          Cause::SaidDrained, Cause::LedgerLost, Cause::RecordLost,
-                          Cause::FileDamaged, Cause::NetworkUnanswered, Cause::NoBridge});
+        is_one_of(fault,
+                  {Cause::AskedOverMesh, Cause::ApplyDue, Cause::HostDrained, Cause::SaidDrained,
+                   Cause::NeverHeard, Cause::LedgerLost, Cause::RecordLost, Cause::FileDamaged,
+                   Cause::NetworkUnanswered, Cause::NoBridge});
     if (harm_of(fault) == Harm::None && (!is_noteworthy || fault.cause == Cause::HalfRate)) {
       continue;
     }
@@ -96,7 +97,9 @@ std::string reservation(const Plan& plan, const Judgement& judgement) {
     if (is_one_of(fault, {Cause::Unreachable, Cause::OneMachine})) {
       return fmt::format(", but {} could not be asked", host);
     }
-    if (fault.cause == Cause::Unheard) return fmt::format(", but {} is not heard", host);
+    if (is_one_of(fault, {Cause::Unheard, Cause::FellSilent, Cause::NeverHeard})) {
+      return fmt::format(", but {} is not heard", host);
+    }
     if (harm_of(fault) == Harm::Setup) return fmt::format(", but {} is not as planned", host);
     if (harm_of(fault) == Harm::Traffic) return ", but not all traffic gets through";
   }
@@ -162,9 +165,11 @@ std::string status_summary(const Plan& plan, const Judgement& judgement, bool ow
   const auto shown = std::ranges::count_if(
       judgement.links, [&](const LinkStatus& link) { return is_shown(link, own_only); });
   const auto up = std::ranges::count(judgement.links, LinkState::Up, &LinkStatus::state);
-  const Colour if_healthy = judgement.tested ? Colour::Green : Colour::Yellow;
+  const bool is_sure = judgement.tested &&
+                       std::ranges::count(judgement.faults, Cause::NeverHeard, &Fault::cause) == 0;
+  const Colour if_healthy = is_sure ? Colour::Green : Colour::Yellow;
   const Colour verdict = judgement.healthy ? if_healthy : Colour::Red;
-  const char* const health = judgement.tested ? "is healthy" : "looks healthy";
+  const char* const health = is_sure ? "is healthy" : "looks healthy";
   return line_in(
       colour ? verdict : Colour::None,
       fmt::format("{} {}: {} of {} up{}.", own_only ? "Seen from here, the mesh" : "The mesh",

@@ -4,6 +4,7 @@
 #include <mutex>
 #include <thread>
 
+#include "mesh/meshctl/each_second.hpp"
 #include "mesh/meshctl/ssh/fleet.hpp"
 
 namespace mesh {
@@ -16,12 +17,13 @@ constexpr auto kStale = 3s;
 // What the threads that ask have found, for the one that draws.
 class Board {
  public:
-  Board(const Plan& plan, Judgement first)
-      : plan_(plan), judgement_(std::move(first)), samples_(plan.hosts.size()) {}
+  Board(const Plan& plan, const std::string& file, HostAnswers first)
+      : plan_(plan), file_(file), answers_(std::move(first)), samples_(plan.hosts.size()) {}
 
-  void post(Judgement judgement) {
+  void post(Deadline asked, HostAnswers answers) {
     const std::scoped_lock lock{mutex_};
-    judgement_ = std::move(judgement);
+    asked_ = asked;
+    answers_ = std::move(answers);
   }
 
   void post(std::size_t host, reply::Counts counts) {
@@ -31,7 +33,13 @@ class Board {
 
   Judgement read() const {
     const std::scoped_lock lock{mutex_};
-    Judgement judgement = judgement_;
+    // ssh takes half a minute to give a dead host up, and the survey waits for that.
+    HostAnswers answers = answers_;
+    for (std::size_t host = 0; host < answers.size(); ++host) {
+      if (samples_[host].expiry <= asked_ || !has_passed(samples_[host].expiry)) continue;
+      answers[host] = {.failure = "has stopped answering", .fix = "see that it is on"};
+    }
+    Judgement judgement = judge(plan_, answers, file_);
     for (std::size_t i = 0; i < plan_.links.size(); ++i) {
       auto& shown = judgement.links[i].throughput;
       for (std::size_t side = 0; side < 2 && !shown; ++side) {
@@ -51,18 +59,12 @@ class Board {
   };
 
   const Plan& plan_;
+  const std::string& file_;
   mutable std::mutex mutex_;
-  Judgement judgement_;
+  Deadline asked_;
+  HostAnswers answers_;
   std::vector<Samples> samples_;  // By host.
 };
-
-void each_second(const std::stop_token& stop, const auto& work) {
-  while (!stop.stop_requested()) {
-    const Deadline next = deadline_in(1s);
-    work();
-    std::this_thread::sleep_until(next);
-  }
-}
 
 void count_bytes(const std::stop_token& stop, Fleet& fleet, Board& board) {
   fleet.for_each([&](std::size_t host, Session& session) {
@@ -97,10 +99,13 @@ void watch_mesh(const Plan& plan, const Scope& scope, const std::string& file,
                 const std::function<void(const Judgement&)>& draw) {
   Fleet for_trials{plan, scope, Purpose::Look};
   Fleet for_counters{plan, scope, Purpose::Look};
-  const auto look = [&] { return judge(plan, for_trials.survey_whole_mesh(), file); };
-  Board board{plan, look()};
-  const std::jthread judging{
-      [&](const std::stop_token& stop) { each_second(stop, [&] { board.post(look()); }); }};
+  Board board{plan, file, for_trials.survey_whole_mesh()};
+  const std::jthread surveying{[&](const std::stop_token& stop) {
+    each_second(stop, [&] {
+      const Deadline asked = deadline_in(0s);
+      board.post(asked, for_trials.survey_whole_mesh());
+    });
+  }};
   const std::jthread counting{
       [&](const std::stop_token& stop) { count_bytes(stop, for_counters, board); }};
   for (Deadline next = deadline_in(1s);; next = deadline_in(1s)) {

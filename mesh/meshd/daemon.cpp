@@ -304,10 +304,12 @@ void Daemon::publish_notices() {
   }
   const std::int64_t date = system_.clock.date().time_since_epoch().count();
   for (const Notice& notice : notice_timer_.step(troubles, system_.clock.now(), date)) {
-    if (!unshared.contains(notice.subject.link_id) &&
+    // Each part of a mesh that was cut in two ends what it has begun.
+    if (begun_here_.erase(notice.subject) == 0 && !unshared.contains(notice.subject.link_id) &&
         !is_notifier(router_.state(), *plan_->mesh.hosts[plan_->self].address)) {
       continue;
     }
+    if (!notice.has_ended) begun_here_.insert(notice.subject);
     write_or_warn(system_.disk, fmt::format("{}/{:020}", paths::kNotices, ++notices_written_),
                   encode_notice(notice));
   }

@@ -83,6 +83,7 @@ class Daemon {
   std::optional<std::uint64_t> published_view_;
   Troubles troubles_;  // In that view.
   NoticeTimer notice_timer_;
+  std::set<Subject> begun_here_;
   std::uint64_t notices_written_ = 0;
 };
 

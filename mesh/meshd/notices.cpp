@@ -22,33 +22,25 @@ std::int64_t seconds_between(Deadline first, Deadline last) {
 }  // namespace
 
 Troubles troubles_in(const Plan& plan, const MeshCondition& condition, const Drained& drained) {
-  std::vector<bool> is_seen(plan.hosts.size());
-  std::vector<bool> answers(plan.hosts.size());
-  for (std::size_t i = 0; i < plan.links.size(); ++i) {
-    const auto& link = condition.links[i];
-    for (const Endpoint& end : plan.links[i].ends) {
-      if (link) is_seen[end.host] = true;
-      if (link && !link->is_dead()) answers[end.host] = true;
-    }
-  }
   Troubles troubles;
   for (std::size_t i = 0; i < plan.hosts.size(); ++i) {
     const HostCondition& host = condition.hosts[i];
     if (!plan.hosts[i].managed() || (host.is_heard && host.forwards)) continue;
-    const bool is_excused = !is_seen[i] || host.is_drained || drained.hosts.contains(i);
+    const bool is_excused = !host.is_seen || host.is_unknown() ||
+                            (host.has_spoken ? host.is_drained : drained.hosts.contains(i));
     troubles[{.host_id = plan.hosts[i].id}] = is_excused ? Trouble::Excused : Trouble::Fault;
   }
   const auto is_off = [&](const Endpoint& end) {
     return plan.hosts[end.host].managed() && !condition.hosts[end.host].is_heard &&
-           !answers[end.host];
+           !condition.hosts[end.host].answers;
   };
   for (std::size_t i = 0; i < plan.links.size(); ++i) {
     const auto& link = condition.links[i];
     if (!is_routed(plan, plan.links[i])) continue;
     if (link && !link->is_dead() && !link->is_sick() && !link->mtus_differ()) continue;
     const int id = plan.links[i].id;
-    const bool is_excused = !link || link->worst.is_drained || drained.link_ids.contains(id) ||
-                            std::ranges::any_of(plan.links[i].ends, is_off);
+    const bool is_excused =
+        !link || link->worst.is_drained || std::ranges::any_of(plan.links[i].ends, is_off);
     troubles[{.link_id = id}] = is_excused ? Trouble::Excused : Trouble::Fault;
   }
   return troubles;
@@ -92,8 +84,9 @@ std::optional<Notice> NoticeTimer::advance(Subject subject, Record& record,
   }
   if (!outage.sound_since) outage.sound_since = now;
   const auto relapses = static_cast<std::size_t>(outage.is_told ? record.relapses : 0);
-  if (now - *outage.sound_since < kTimesToEnd[std::min(relapses, kTimesToEnd.size() - 1)])
+  if (now - *outage.sound_since < kTimesToEnd[std::min(relapses, kTimesToEnd.size() - 1)]) {
     return {};
+  }
   const Outage over = *std::exchange(record.outage, std::nullopt);
   if (!over.is_told) return std::nullopt;
   ++record.relapses;

@@ -187,7 +187,8 @@ void Router::publish_own_state() {
     end.has_adjacency = port.has_adjacency();
     end.neighbour_forwards = transit_check_.forwards(*port.neighbour);
     if (!detours_rdma_ || !port.is_managed) continue;
-    const bool works = port.cable.is_alive() && end.loss_percent == 0 && !end.loses_large;
+    // Not for mere loss: a server that is bound to the card would refuse the soft path.
+    const bool works = port.cable.is_alive();
     const bool has_other_way = has_way_to(end.neighbour, end.near);
     end.avoids_rdma =
         port.rdma.avoids(works, has_other_way, system_.clock.now()) || port.lacks_rdma;

@@ -21,7 +21,11 @@ struct HostAnswer {
 
 using HostAnswers = std::vector<HostAnswer>;  // One for each of Plan::hosts.
 
-// As the host that was told last has them.
+// By its own plan. Empty if it has none.
+std::string applied_name(const HostFacts& facts);
+
+// The hosts that a drain concerns have the last word on it, unless they have missed it. All else is
+// as the host that was told last has it.
 Drains latest_drains(const HostAnswers& answers);
 
 // As meshd on that host has it: that it trusts the link, and that the far end answers at all.

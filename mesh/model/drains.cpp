@@ -4,6 +4,19 @@
 
 namespace mesh {
 
+void Drains::add(const Drain& drain) {
+  if (find_drain(*this, drain)) return;
+  list.push_back(drain);
+  serial = std::max(serial + 1, drain.since);
+}
+
+void Drains::remove(const Drain& like) {
+  const Drain* const found = find_drain(*this, like);
+  if (!found) return;
+  serial = std::max(serial + 1, found->since);
+  list.erase(list.begin() + (found - list.data()));
+}
+
 Drain drain_of(const Host& host) { return {.hosts = {host.name}}; }
 
 Drain drain_of(const Link& link, const Plan& plan) {

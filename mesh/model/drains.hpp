@@ -21,10 +21,13 @@ struct Drain {
   bool operator==(const Drain&) const = default;
 };
 
-// Every host stores the whole list, so the others know of a drained host that is off.
+// Over ssh every host is given the whole list, so the others know of a drained host that is off.
 struct Drains {
-  int serial = 0;  // Counts the changes. Where hosts differ, the highest holds.
+  std::int64_t serial = 0;  // Grows with each change, and is past the time of all it has held.
   std::vector<Drain> list;
+
+  void add(const Drain& drain);
+  void remove(const Drain& like);
 
   bool operator==(const Drains&) const = default;
 };

@@ -85,7 +85,8 @@ struct Evidence {
   std::vector<Card> cards;
   std::vector<PortEvidence> ports;
   std::vector<Ipv4> nvme_rdma_listeners;
-  std::vector<Use> rdma_storage;  // What the host uses by RDMA alone.
+  std::vector<Use> rdma_mounts;
+  std::vector<Use> rdma_disks;  // Those of NVMe that have no path by TCP.
   std::vector<FailedHook> failed_hooks;
   std::vector<OtherManager> managers;
   std::vector<ForeignAddress> addresses;

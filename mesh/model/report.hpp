@@ -39,7 +39,7 @@ struct MeshdReport {
   std::vector<LinkReport> links;
   // What it has yet to put right, each with its cause. Empty once the host matches the plan.
   std::vector<std::string> problems;
-  int drains_serial = 0;  // Of the drains that it is following.
+  std::int64_t drains_serial = 0;  // Of the drains that it is following.
   // This host and all its neighbours that speak have the routes of the latest state in place.
   bool settled = false;
 

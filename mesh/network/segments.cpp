@@ -73,8 +73,9 @@ class SegmentSteps {
   void set_up(const std::string& name, const SegmentDevice& device, const DesiredSegment& segment) {
     // A guest must not become the host's router.
     Sysctls sysctls{{"ipv6/accept_ra", 0}};
-    if (std::ranges::any_of(segment.addresses, &IpPrefix::is_ipv6))
+    if (std::ranges::any_of(segment.addresses, &IpPrefix::is_ipv6)) {
       sysctls["ipv6/disable_ipv6"] = 0;
+    }
     if (segment.has_soft_roce) sysctls["ipv4/rp_filter"] = 2;
     for (const auto& [sysctl, now] : device.sysctls) {
       if (!sysctls.contains(sysctl) || now == sysctls.at(sysctl)) continue;

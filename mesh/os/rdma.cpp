@@ -3,6 +3,8 @@
 #include <arpa/inet.h>
 #include <rdma/rdma_netlink.h>
 
+#include <algorithm>
+
 #include "mesh/os/files.hpp"
 #include "mesh/os/netlink.hpp"
 
@@ -47,6 +49,26 @@ std::set<int> read_rdma_interfaces() {
     indexes.insert(port.number<int>(RDMA_NLDEV_ATTR_NDEV_INDEX));
   });
   return indexes;
+}
+
+bool is_rdma_open_on(int interface_index) {
+  std::optional<std::uint32_t> device;
+  ask_each_device(RDMA_NLDEV_CMD_PORT_GET, [&](const NetlinkAttributes& port) {
+    if (port.number<int>(RDMA_NLDEV_ATTR_NDEV_INDEX) != interface_index) return;
+    device = port.number(RDMA_NLDEV_ATTR_DEV_INDEX);
+  });
+  if (!device) return false;
+  const auto counts_contexts = [](const NetlinkAttributes& count) {
+    return count.text(RDMA_NLDEV_ATTR_RES_SUMMARY_ENTRY_NAME) == "ctx" &&
+           count.number<std::uint64_t>(RDMA_NLDEV_ATTR_RES_SUMMARY_ENTRY_CURR) > 0;
+  };
+  const auto is_open = [&](NoHeader, const NetlinkAttributes& each) {
+    return each.number(RDMA_NLDEV_ATTR_DEV_INDEX) == device &&
+           std::ranges::any_of(each.nested(RDMA_NLDEV_ATTR_RES_SUMMARY).each_nested(),
+                               counts_contexts);
+  };
+  const auto all = rdma_request(RDMA_NLDEV_CMD_RES_GET, NLM_F_DUMP).ask<NoHeader>(is_open);
+  return std::find(all.begin(), all.end(), true) != all.end();
 }
 
 std::vector<std::pair<Ipv4, Ipv4>> read_rdma_connections() {

@@ -13,6 +13,9 @@ namespace mesh {
 // The indexes of the Ethernet interfaces that have an RDMA device.
 std::set<int> read_rdma_interfaces();
 
+// Whether a program has that interface's RDMA device open.
+bool is_rdma_open_on(int interface_index);
+
 // Each connection's own address, and its peer's.
 std::vector<std::pair<Ipv4, Ipv4>> read_rdma_connections();
 

@@ -178,6 +178,17 @@ void set_link(const segment_change::SetLink& link) {
       .send();
 }
 
+// Most kernels would keep the caller waiting, unkillable, until that program had ended. Down, the
+// tunnel takes no packets, and so needs no guard.
+void remove_device(int index) {
+  NetlinkRequest(RTM_SETLINK, 0, ifinfomsg{.ifi_index = index, .ifi_change = IFF_UP}).send();
+  if (is_rdma_open_on(index)) {
+    throw std::system_error(EBUSY, std::generic_category(),
+                            "end the program that has its RDMA device open");
+  }
+  NetlinkRequest(RTM_DELLINK, 0, ifinfomsg{.ifi_index = index}).send();
+}
+
 void set(const segment_change::Peer& peer, bool is_wanted) {
   const ndmsg header{.ndm_family = AF_BRIDGE,
                      .ndm_ifindex = peer.interface_index,
@@ -252,9 +263,7 @@ void make_segment_change(const SegmentChange& change) {
   using namespace segment_change;
   std::visit(EachChange{
                  [](const AddDevice& c) { add_device(c); },
-                 [](const RemoveDevice& c) {
-                   NetlinkRequest(RTM_DELLINK, 0, ifinfomsg{.ifi_index = c.index}).send();
-                 },
+                 [](const RemoveDevice& c) { remove_device(c.index); },
                  [](const SetLink& c) { set_link(c); },
                  [](const SetDeviceSysctl& c) {
                    write_attribute(sysctl_file(c.interface, c.name), std::to_string(c.value));

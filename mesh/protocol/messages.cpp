@@ -91,7 +91,7 @@ IBMESH_FIELDS(FailedHook, path, failure)
 IBMESH_FIELDS(Evidence, distribution, root, uverbs_loaded, memlock_limited, cards, ports,
               nvme_rdma_listeners, managers, addresses, routes, firewall, units_not_enabled,
               files_missing, idle_rivals, unchecked, lacks_rdma_cm, lacks_providers, kernel,
-              bad_devices, undone_by_frr, rdma_storage, failed_hooks)
+              bad_devices, undone_by_frr, rdma_mounts, rdma_disks, failed_hooks)
 IBMESH_FIELDS(Outcome, changes, problems, warnings, displaced)
 IBMESH_FIELDS(Episode, kind, link_id, start, end, count, length, is_mixed)
 NLOHMANN_JSON_SERIALIZE_ENUM(Transport, {{Transport::Tcp, "tcp"}, {Transport::Rdma, "rdma"}})

@@ -15,7 +15,7 @@ MeshCondition condition_of(const HostPlan& plan, const MeshState& state) {
     const auto said =
         mesh.hosts[host].managed() ? state.find(*mesh.hosts[host].address) : state.end();
     if (said == state.end()) continue;
-    condition.hosts[host] = {heard.contains(said->first), said->second.is_drained};
+    condition.hosts[host] = {true, heard.contains(said->first), said->second.is_drained};
     if (!heard.contains(said->first)) continue;
     for (const EndState& end : said->second.ends) ends[end.near] = &end;
   }
@@ -31,6 +31,10 @@ MeshCondition condition_of(const HostPlan& plan, const MeshState& state) {
       if (!end.neighbour_forwards && end.liveness != Liveness::Down) {
         condition.hosts[link.ends[1 - side].host].forwards = false;
       }
+    }
+    for (const Endpoint& end : link.ends) {
+      condition.hosts[end.host].is_seen |= known.has_value();
+      condition.hosts[end.host].answers |= known && !known->is_dead();
     }
   }
   return condition;

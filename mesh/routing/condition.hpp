@@ -11,9 +11,15 @@
 namespace mesh {
 
 struct HostCondition {
+  bool has_spoken = false;
   bool is_heard = false;    // A chain of running meshds leads to its own.
   bool is_drained = false;  // By its last word.
   bool forwards = true;
+  bool is_seen = false;  // From the far end of one of its cables, at least.
+  bool answers = false;  // On one of those.
+
+  // Nothing speaks for it or against it.
+  bool is_unknown() const { return !has_spoken && (answers || !is_seen); }
 };
 
 struct LinkCondition {

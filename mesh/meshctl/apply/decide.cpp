@@ -55,18 +55,20 @@ std::vector<std::string> unusable_hosts_and_ports(const Wording& wording,
   return problems;
 }
 
-// One of its own if it has any, and else any of its medium.
+// One of its own if it has any, and else any of its medium. Thunderbolt's are the least usual.
 const Port* port_like_that_of(const Link& link, const FoundLink& own,
                               const std::vector<FoundLink>& all) {
   for (const FoundEnd& end : own.ends) {
     if (end.port) return end.port;
   }
+  const Port* like = nullptr;
   for (const FoundLink& other : all) {
     for (const FoundEnd& end : other.ends) {
-      if (end.port && suits(*end.port, link.medium)) return end.port;
+      if (!end.port || !suits(*end.port, link.medium)) continue;
+      if (!like || like->id().is_thunderbolt()) like = end.port;
     }
   }
-  return nullptr;
+  return like;
 }
 
 // Returns a warning for each value that it had to assume.
@@ -77,10 +79,9 @@ std::vector<std::string> assume_like_cards(const Plan& plan, const std::vector<F
     const Link& link = plan.links[i];
     if (!carries_transit(plan, link) || links[i].applied) continue;
     if (links[i].ends[0].host && links[i].ends[1].host) continue;
-    if (const Port* const like = port_like_that_of(link, links[i], links)) {
-      const Wiring settled = settle_as_if_like(link, links[i], *like);
-      std::tie(wiring[i].mode, wiring[i].mtu) = std::tie(settled.mode, settled.mtu);
-    }
+    const Wiring settled =
+        settle_as_if_like(link, links[i], port_like_that_of(link, links[i], links));
+    std::tie(wiring[i].mode, wiring[i].mtu) = std::tie(settled.mode, settled.mtu);
     std::vector<std::string> keys;
     if (wiring[i].mode && !link.mode() && link.mtu <= kMaxDatagramMtu) {
       keys.push_back(fmt::format("mode: {}", to_string(*wiring[i].mode)));

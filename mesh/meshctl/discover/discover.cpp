@@ -43,10 +43,6 @@ std::string name_in(std::string_view target) {
   return lower_case(target.substr(0, target.find('.')));
 }
 
-std::string applied_name(const HostFacts& facts) {
-  return facts.plan ? facts.plan->mesh.hosts[facts.plan->self].name : "";
-}
-
 // For a host that was typed as an ssh target.
 void choose_name(Host& host, const HostFacts& facts, std::set<std::string>& taken) {
   const std::array choices{applied_name(facts), name_in(*host.ssh), facts.host_name};
@@ -78,8 +74,9 @@ void identify(std::vector<AskedHost>& asked, Plan& known) {
   for (auto& [host, facts] : asked) {
     if (host.id != 0) continue;
     if (host.ssh) choose_name(host, facts, taken);
-    if (!taken.contains(applied_name(facts)))
+    if (!taken.contains(applied_name(facts))) {
       follow_renaming(applied_name(facts), host.name, known);
+    }
     const auto old = std::ranges::find(known.hosts, host.name, &Host::name);
     const bool is_new = old == known.hosts.end();
     host.id = is_new ? next_id(known.hosts) : old->id;
@@ -151,8 +148,9 @@ std::map<int, std::string> comments_on(const std::map<int, Cable>& cables,
 std::vector<std::string> hints_for(const Plan& plan, const std::map<int, Cable>& cables) {
   std::map<std::pair<std::set<std::string>, std::string>, int> seen;
   for (const auto& [id, cable] : cables) {
-    if (plan.balances || plan.routing == Routing::None || !cable.sockets[0] || !cable.sockets[1])
+    if (plan.balances || plan.routing == Routing::None || !cable.sockets[0] || !cable.sockets[1]) {
       continue;
+    }
     const auto [first, is_new] = seen.emplace(
         std::pair{std::set{cable.hosts[0], cable.hosts[1]}, cable.sockets[0]->port->rate}, id);
     if (is_new) continue;
@@ -247,15 +245,22 @@ std::vector<AskedHost> ask_hosts(const Plan& listed, const std::optional<Plan>& 
   return hosts;
 }
 
-// Its old name may lead nowhere by now, or to the same machine.
+// A host's old name leads nowhere, or to the same machine. One that leads to another is in use, and
+// the typed host only holds a copy of its plan.
 void leave_out_renamed(std::vector<Host>& hosts) {
-  Plan typed;
-  std::ranges::copy_if(hosts, std::back_inserter(typed.hosts),
-                       [](const Host& host) { return host.id == 0; });
-  if (typed.hosts.size() == hosts.size()) return;
-  for (const HostAnswer& answer : Fleet{typed, {}, Purpose::Change}.survey()) {
-    const std::string name = answer.facts ? applied_name(*answer.facts) : "";
-    std::erase_if(hosts, [&](const Host& host) { return host.id != 0 && host.name == name; });
+  const auto typed = std::ranges::count(hosts, 0, &Host::id);
+  if (typed == 0 || typed == std::ssize(hosts)) return;
+  const Plan all{.hosts = hosts};
+  const HostAnswers answers = Fleet{all, {}, Purpose::Change}.survey();
+  for (std::size_t i = 0; i < answers.size(); ++i) {
+    const auto& facts = answers[i].facts;
+    const auto old = facts ? find_managed(all, applied_name(*facts)) : std::nullopt;
+    if (all.hosts[i].id != 0 || !old || all.hosts[*old].id == 0) continue;
+    const auto& other = answers[*old].facts;
+    if (other && mark_of_machine(other->ports) != mark_of_machine(facts->ports)) continue;
+    std::erase(hosts, all.hosts[*old]);
+    print_lines("note", {fmt::format("{} is the host that the file calls {}",
+                                     printable(all.hosts[i].name), all.hosts[*old].name)});
   }
 }
 

@@ -148,8 +148,9 @@ void require_heard(const Plan& plan, const MeshCondition& condition, const Drain
 // Under --local, a meshd that is stuck tells nothing of the others.
 void require_answers(const Plan& plan, const HostAnswers& answers, const Drained& drained) {
   for (std::size_t host = 0; host < plan.hosts.size(); ++host) {
-    if (!plan.hosts[host].managed() || answers[host].facts || drained.hosts.contains(host))
+    if (!plan.hosts[host].managed() || answers[host].facts || drained.hosts.contains(host)) {
       continue;
+    }
     throw Refusal(
         {fmt::format("nothing is known of {}; see `meshctl status`", plan.hosts[host].name)});
   }
@@ -207,13 +208,10 @@ DrainDecision decide_drain(const Plan& plan, const HostAnswers& answers, const D
                    " leads to an unmanaged host, which would not learn of a drain; stop its "
                    "traffic yourself, or just pull the cable if it has an address and another"});
   }
-  const Drains before = within(plan, latest_drains(answers));
-  DrainDecision decision{before};
-  if (Drain entry = entry_for(target, plan); !find_drain(before, entry)) {
-    entry.since = now;
-    decision.drains.list.push_back(entry);
-    ++decision.drains.serial;
-  }
+  DrainDecision decision{health::stored_drains(plan, answers)};
+  Drain entry = entry_for(target, plan);
+  entry.since = now;
+  decision.drains.add(entry);
   Drains in_force = decision.drains;
   if (const auto shared = health::shared_state_in(plan, answers)) {
     in_force = health::with_shared_drains(in_force, plan, shared->condition);
@@ -223,7 +221,7 @@ DrainDecision decide_drain(const Plan& plan, const HostAnswers& answers, const D
     if (target.host && !answers[*target.host].facts) require_off(plan, answers, *target.host);
   }
   // Also if it is drained already: the other path may have failed since.
-  if (const auto pair = pair_cut_off_by(entry_for(target, plan), in_force, plan, answers)) {
+  if (const auto pair = pair_cut_off_by(entry, in_force, plan, answers)) {
     throw Refusal({fmt::format(
         "without {}, no working path is left from {} to {}; mend or undrain what `meshctl status` "
         "shows, or add a cable",
@@ -247,11 +245,8 @@ DrainDecision decide_undrain(const Plan& plan, const HostAnswers& answers,
     throw Refusal(
         {each.name + " cannot be reached, so it would not learn of this; start it first"});
   }
-  DrainDecision decision{within(plan, latest_drains(answers))};
-  if (const Drain* const found = find_drain(decision.drains, entry)) {
-    std::erase(decision.drains.list, Drain{*found});
-    ++decision.drains.serial;
-  }
+  DrainDecision decision{health::stored_drains(plan, answers)};
+  decision.drains.remove(entry);
   if (shared && target.link && is_drained_afar(*shared, plan.links[*target.link])) {
     decision.warnings.push_back(to_string(target, plan) +
                                 " is drained at its other end too; undrain it there as well");

@@ -3,10 +3,12 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <mutex>
 #include <thread>
 
 #include "mesh/base/text.hpp"
 #include "mesh/meshctl/console.hpp"
+#include "mesh/meshctl/each_second.hpp"
 #include "mesh/meshctl/events/follow.hpp"
 #include "mesh/meshctl/json_output.hpp"
 #include "mesh/meshctl/verbs.hpp"
@@ -15,28 +17,45 @@ namespace mesh {
 namespace {
 
 // Asks for what each host has written since it was last asked, and for a little before that, so
-// that what two hosts saw of one thing is still joined.
+// that what two hosts saw of one thing is still joined. A dead host holds no other up.
 class Tail {
  public:
-  Tail(Fleet& fleet, const Plan& plan) : fleet_(fleet), plan_(plan) { ask(); }
+  explicit Tail(Fleet& fleet) : fleet_(fleet) {
+    fleet_.for_each([&](std::size_t host, Session& session) { ask(host, session); });
+    read();
+  }
 
-  MeshHistory ask() {
-    const HostFailures failures = fleet_.for_each([&](std::size_t host, Session& session) {
-      const std::int64_t after = latest_[host].now - kOverlap;
-      latest_[host] = session.ask(request::Recall{.after = after});
+  void run(const std::stop_token& stop) {
+    fleet_.for_each([&](std::size_t host, Session& session) {
+      each_second(stop, [&] { ask(host, session); });
     });
-    Histories histories;
-    for (std::size_t host = 0; host < latest_.size(); ++host)
-      histories[host] = latest_[host].episodes;
-    return {follower_.news_in(timeline(plan_, histories)), fleet_.name_failures(failures)};
+  }
+
+  MeshHistory read() {
+    const std::scoped_lock lock{mutex_};
+    return {follower_.news_in(timeline(fleet_.plan(), histories_)),
+            fleet_.name_failures(failures_)};
   }
 
  private:
   static constexpr std::int64_t kOverlap = 30'000;
 
+  void ask(std::size_t host, Session& session) try {
+    reply::History history = session.ask(request::Recall{.after = times_[host] - kOverlap});
+    times_[host] = history.now;
+    const std::scoped_lock lock{mutex_};
+    histories_[host] = std::move(history.episodes);
+    failures_.erase(host);
+  } catch (const std::runtime_error& failure) {
+    const std::scoped_lock lock{mutex_};
+    failures_[host] = {failure.what()};
+  }
+
   Fleet& fleet_;
-  const Plan& plan_;
-  std::vector<reply::History> latest_{plan_.hosts.size()};
+  std::vector<std::int64_t> times_ = std::vector<std::int64_t>(fleet_.plan().hosts.size());
+  std::mutex mutex_;
+  Histories histories_;
+  HostFailures failures_;
   EventFollower follower_;
 };
 
@@ -47,9 +66,10 @@ void print_missing(const std::vector<std::string>& problems) {
 }
 
 [[noreturn]] void follow_events(Fleet& fleet, const Plan& plan, const Arguments& arguments) {
-  Tail tail{fleet, plan};
-  std::size_t missing = 0;
-  for (MeshHistory news = ask_for_history(fleet, plan, arguments.since);; news = tail.ask()) {
+  Tail tail{fleet};
+  MeshHistory news = ask_for_history(fleet, plan, arguments.since);
+  const std::jthread asking{[&](const std::stop_token& stop) { tail.run(stop); }};
+  for (std::size_t missing = 0;; news = tail.read()) {
     if (news.problems.size() > std::exchange(missing, news.problems.size())) {
       print_missing(news.problems);
     }

@@ -22,8 +22,9 @@ std::string names_of(const Plan& plan, const HostSet& hosts) {
   for (const std::size_t host : hosts) {
     if (names.size() < kMostListed) names.push_back(plan.hosts[host].name);
   }
-  if (hosts.size() > names.size())
+  if (hosts.size() > names.size()) {
     names.push_back(fmt::format("{} more", hosts.size() - names.size()));
+  }
   return fmt::to_string(fmt::join(names, ", "));
 }
 
@@ -84,8 +85,9 @@ std::string next_failure(const Plan& plan, const Remains& remains) {
                          std::optional<std::size_t> host) {
     const HostSet lost =
         risks.size() < kMostListed ? remains.cut_off_without(link, host) : HostSet{};
-    if (!lost.empty())
+    if (!lost.empty()) {
       risks.push_back(fmt::format("{} would cut off {}", name, names_of(plan, lost)));
+    }
   };
   for (std::size_t i = 0; i < plan.links.size(); ++i) {
     weigh(fmt::format("link {}", plan.links[i].id), i, {});
@@ -144,7 +146,7 @@ void describe_host(Message& message, int id, const Plan& plan, const Judgement& 
   const HostSet lost = remains.cut_off_now(index);
   message.host = host->name;
   message.subject = host->name + (has_ended ? " works again"
-                                  : fault   ? " has failed"
+                                  : fault   ? " has a fault"
                                             : " keeps failing");
   message.traffic = lost.empty() ? "the other hosts reach each other"
                                  : "the others do not reach " + names_of(plan, lost);
@@ -168,8 +170,9 @@ Message message_for(const Notice& notice, const Plan& plan, const Judgement& jud
   } else {
     describe_host(message, notice.subject.host_id, plan, judgement, remains);
   }
-  for (std::string* text : {&message.subject, &message.cause, &message.fix})
+  for (std::string* text : {&message.subject, &message.cause, &message.fix}) {
     *text = printable(*text);
+  }
   return message;
 }
 

@@ -64,8 +64,9 @@ std::vector<LinkSpeed> measure_alone(std::optional<int> link_id, int seconds, Re
   const std::vector<Attachment> all = attachments(*facts.plan);
   std::map<int, const Attachment*> cables;
   for (const Attachment& cable : all) {
-    if (!carries_transit(mesh, cable.link) || link_id.value_or(cable.link.id) != cable.link.id)
+    if (!carries_transit(mesh, cable.link) || link_id.value_or(cable.link.id) != cable.link.id) {
       continue;
+    }
     cables[cable.link.id] = &cable;
   }
   if (cables.empty()) {

@@ -57,6 +57,7 @@ serve_share() {
 
 # A file goes over, arrives whole, and is read back from the server.
 round_trip() {
+	# shellcheck disable=SC2016
 	on A timeout 200 sh -ec 'dd if=/root/data of=$0 bs=300000 conv=fsync status=none
 		dd if=$0 bs=300000 iflag=direct status=none | cmp - /root/data; rm $0' "/mnt/copy.$RANDOM"
 }

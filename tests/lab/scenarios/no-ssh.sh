@@ -27,6 +27,7 @@ case_each_host_by_itself() {
 	require "a boot applies the file" on B systemctl is-active ibmesh-apply
 	require "the mesh is healthy" is_healthy_from A
 	expect "one host shows every link" 'up 65520 direct, up 65520 direct, up 65520 direct, up 9000 direct' links_from A
+	expect "a host with no Ethernet knows the smallest MTU" 9000 on B cat /sys/class/net/mesh0/mtu
 	check "full packets cross two hosts" pings A -s65000 10.77.0.3
 	check "/etc/hosts is left alone" not grep ibmesh "$(host_root B)/etc/hosts"
 	check "plan needs no file" prints '4 hosts' on C meshctl plan
@@ -52,13 +53,15 @@ case_a_far_cable_fails() {
 }
 
 case_drains() {
+	require "a host has drained itself before" on A sh -c 'meshctl drain --local && meshctl undrain --local'
 	check "it is safe to reboot" on A meshctl drain --local --dry-run
-	check "which has changed nothing" test ! -e "$(host_root A)/var/lib/ibmesh/drains.json"
+	check "which has changed nothing" omits drained on A meshctl status --local
 	flow_start AC 4
 	require "a host drains itself" on B meshctl drain --local
 	check "the others go round it" leaves_by A C eth2
 	check "and show it" prints '^b: it has been drained' on D meshctl status --local
 	check "the opposite host may not follow" exits 1 on D meshctl drain --local
+	check "also when that is asked over ssh" exits 1 meshctl drain --file "$triangle" --dry-run d
 	check "nor may one drain another" exits 2 on D meshctl drain --local b
 	require "it undrains itself" on B meshctl undrain --local
 	check "the flow goes on" flow_stop AC
@@ -70,6 +73,8 @@ case_speed() {
 	mentions "and each tells what it sent" '^1 +a +b +tcp ' '^1 +b +a +tcp ' '^1 +a +b +rdma ' '^1 +b +a +rdma '
 }
 
+logins_are() { (($(on "$1" journalctl --unit ssh | grep -c Accepted) == $2)); }
+
 # The lab's own machine may still log in. A dead host's cables would hold up each trial for seconds.
 case_watch() {
 	local watcher
@@ -78,15 +83,22 @@ case_watch() {
 	watcher=$!
 	require "it shows the stream's 8 Mb/s, above the trials that go both ways" wait_for 30 json --exit-status --slurp \
 		'any(.links[0].bits_per_second // [0, 0] | .[0] - .[1] | . > 7e6 and . < 10e6)' "$RIG_OUT/watch"
+	meshctl events --follow --since now "$triangle" >"$RIG_OUT/follow" 2>&1 &
+	watcher+=" $!"
+	require "events has logged in" wait_for 30 logins_are D 4
+	sleep 3
 	host_crash C
 	local before
 	before=$(grep -c '"healthy"' "$RIG_OUT/watch")
 	sleep 8
 	check "a dead host does not slow it" test $(($(grep -c '"healthy"' "$RIG_OUT/watch") - before)) -ge 7
-	check "and is shown" wait_for 30 grep -q '"state": "down"' "$RIG_OUT/watch"
+	expect "nor is the mesh still called healthy" false json --slurp 'last.healthy' "$RIG_OUT/watch"
+	check "events has told of its cables" grep 'c:2' "$RIG_OUT/follow"
+	check "which are shown as down" wait_for 60 grep -q '"state": "down"' "$RIG_OUT/watch"
+	# shellcheck disable=SC2086
 	kill $watcher
 	stream_stop 5000 >/dev/null
-	expect "it has logged in only twice" 2 grep -c Accepted <<<"$(on A journalctl --unit ssh)"
+	check "after the one login of drain, the two have made three" logins_are A 4
 }
 
 run_cases "$@"

@@ -71,9 +71,16 @@ std::vector<Subject> faults_in(const HostPlan& plan, const std::set<int>& dead,
                                const Drained& drained = {}) {
   std::set<int> trusted = all_links(plan);
   std::erase_if(trusted, [&](int id) { return dead.contains(id); });
+  MeshState state = state_of(plan, trusted, dead);
+  for (const std::size_t host : drained.hosts)
+    state.at(*plan.mesh.hosts[host].address).is_drained = true;
+  for (auto& [host, said] : state) {
+    for (EndState& end : said.ends) end.is_drained = drained.link_ids.contains(end.link_id);
+  }
+  // This host's own list is out of date.
+  const Drained stored{.hosts = {1, 2}};
   std::vector<Subject> faults;
-  for (const auto& [subject, trouble] :
-       troubles_in(plan.mesh, condition_of(plan, state_of(plan, trusted, dead)), drained)) {
+  for (const auto& [subject, trouble] : troubles_in(plan.mesh, condition_of(plan, state), stored)) {
     if (trouble == Trouble::Fault) faults.push_back(subject);
   }
   return faults;

@@ -67,6 +67,39 @@ TEST_F(Alone, ItNamesTheKeyWhereTwoEndsHaveAssumedOtherwise) {
               HasSubstr("link 3 an `mtu`"));
 }
 
+TEST_F(Alone, ALinkThatAFarHostLacksIsAFault) {
+  states()[1].ends.pop_back();
+  states()[2].ends.erase(states()[2].ends.begin());
+  const Judgement found = judge(plan, answers());
+  EXPECT_FALSE(found.healthy);
+  EXPECT_THAT(status_table(plan, found, true, false), HasSubstr("b does not have link 2"));
+}
+
+TEST_F(Alone, AHostThatAnswersIsAtFaultOnlyOnceItHasSpoken) {
+  states()[1].ends[1].has_adjacency = false;
+  states()[3].ends[0].has_adjacency = false;
+  EXPECT_FALSE(judge(plan, answers()).healthy);
+  states().erase(states().begin() + 2);
+  const Judgement found = judge(plan, answers());
+  EXPECT_TRUE(found.healthy);
+  EXPECT_THAT(status_summary(plan, found, true, false), HasSubstr("but c is not heard"));
+}
+
+TEST_F(Alone, EachHostHasTheLastWordOnItsOwnDrain) {
+  const auto drained = [&] { return drained_in(plan, latest_drains(bench.answers(plan))).hosts; };
+  const auto drain = [&](char holder, const char* host, std::int64_t now) {
+    bench.host(holder).drains.add({.hosts = {host}, .since = now});
+  };
+  drain('b', "b", 100);
+  drain('a', "a", 200);
+  EXPECT_THAT(drained(), ElementsAre(0, 1));
+  drain('a', "b", 100);
+  bench.host('b').drains.remove({.hosts = {"b"}});
+  EXPECT_THAT(drained(), ElementsAre(0));
+  drain('a', "c", 300);  // While c was off.
+  EXPECT_THAT(drained(), ElementsAre(0, 2));
+}
+
 TEST_F(Alone, AMessageSaysWhatIsLeft) {
   fail(2);
   const Message message = message_for({{.link_id = 2}}, plan, judge(plan, answers()));
@@ -76,7 +109,7 @@ TEST_F(Alone, AMessageSaysWhatIsLeft) {
   EXPECT_THAT(message.next_failure, HasSubstr("link 1 would cut off b; link 3 would cut off c; "));
   fail(3);
   const Message of_host = message_for({{.host_id = 3}}, plan, judge(plan, answers()));
-  EXPECT_EQ(of_host.subject, "c has failed");
+  EXPECT_EQ(of_host.subject, "c has a fault");
   EXPECT_EQ(of_host.traffic, "the other hosts reach each other");
 }
 

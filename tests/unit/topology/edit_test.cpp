@@ -50,6 +50,7 @@ links:
 }
 
 TEST(EditTopology, AnyLayoutKeepsItsMeaningAndItsComments) {
+  // NOLINTBEGIN(bugprone-suspicious-missing-comma)
   const std::string layouts[] = {
       "# one\nlinks: [[a:1, b:2], [b:1, c:2], [c:1, a:2]] # two\n# three",
       "# one\nhosts: [a, b, c] # two\nlinks:\n- [a:1, b:2]\n- [b:1, c:2]\n- [c:1, a:2] # three\n",
@@ -60,6 +61,7 @@ TEST(EditTopology, AnyLayoutKeepsItsMeaningAndItsComments) {
       "\xef\xbb\xbf---\r\n# one\r\nlinks:\r\n- [a:1, b:2] # two\r\n- [b:1, c:2]\r\n- [c:1, "
       "a:2]\r\n# three\r\n...\r\n",
       "x-l: &l # one\n- [a:1, b:2] # two\n- [b:1, c:2]\n- [c:1, a:2]\nlinks: *l # three\n"};
+  // NOLINTEND(bugprone-suspicious-missing-comma)
   const std::string changes[] = {
       "links: [[a:3, b:2], [b:1, c:2], [c:1, a:2]]", "links: [[a:1, x:2], [x:1, c:2], [c:1, a:2]]",
       "hosts: {b: {id: 2}, c: {id: 3}}\nlinks: [{id: 2, endpoints: [b:1, c:2]}]",

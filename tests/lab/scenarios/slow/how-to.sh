@@ -104,7 +104,7 @@ case_replacing_a_dead_host() {
 	root=$(host_root B)
 	host_crash B
 	check "the others go on" wait_for 60 pings A c-ib d-ib
-	rm -r "$root"/{etc,var/lib}/ibmesh "$root"/etc/systemd/system/*.wants/*mesh*
+	rm -r "$root"/{etc/ibmesh/*.yaml,var/lib/ibmesh} "$root"/etc/systemd/system/*.wants/*mesh*
 	sed -i '/BEGIN/,/END/d' "$root/etc/hosts"
 	boot_with_new_card B
 	follow_manual 'Replacing a dead host'
@@ -130,7 +130,7 @@ case_upgrading() {
 
 case_renaming_a_host() {
 	echo '# The rack by the window.' >>"$triangle"
-	sed -i 's/ D d$/ store/' /etc/hosts
+	echo "$(host_address D) store" >>/etc/hosts
 	follow_manual 'Renaming a host'
 	expect "it has its old address" 10.77.0.4 sed 's/ .*//' <<<"$(on A getent hosts store-ib)"
 	check "the file has kept its comment" grep -q 'by the window' "$triangle"
@@ -155,6 +155,7 @@ case_with_no_ssh() {
 	host=A follow_manual 'Setting up with no ssh' 2
 	mentions "and end well" 'the mesh is healthy: 4 of 4'
 	each "$RIG_HOSTS" on meshctl destroy --local
+	check "destroy has disabled the unit" not on B systemctl is-enabled ibmesh-apply
 	check "the package is removed" each "$RIG_HOSTS" on dpkg --purge ibmesh
 }
 

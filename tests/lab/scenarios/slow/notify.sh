@@ -76,10 +76,19 @@ case_the_sender_dies() {
 	sender=$(json '.hosts | min_by(.started).host' "/proc/$(</.rig/hosts/A/pid)/root/run/ibmesh/states.json")
 	sender=$(tr 123 ABC <<<"${sender: -1}")
 	host_crash "$sender"
-	told 40 "${sender,} has failed"
+	told 40 "${sender,} has a fault"
 	host_boot "$sender"
 	told 60 "${sender,} works again"
 	expect "its cables had no mails of their own" 2 grep -c . <<<"$(subjects)"
+}
+
+case_a_host_that_is_cut_off() {
+	cable pull C:1 && cable pull C:2
+	told 40 'c has a fault'
+	mend_ring
+	told 60 'c works again'
+	sleep 5
+	expect "every part has ended what it has told" "$(subjects | grep -c 'has a fault')" grep -c 'works again' <<<"$(subjects)"
 }
 
 case_a_drained_host_may_be_away() {

@@ -73,9 +73,15 @@ outlives_a_cable() {
 is_on_card() { goes_by rdma && [[ $(rdma_device) == card0 ]]; }
 
 case_as_printed() {
-	require "the target's commands run" as_printed B 'mesh_nvme_export /dev/ram0'
-	require "and so do the initiator's" as_printed A 'mesh_nvme_connect b'
-	require "the disk comes" wait_for 20 on A test -b /dev/nvme0n1
+	check "a name that a reboot may change is refused" exits 2 as_printed B 'mesh_nvme_export /dev/ram0'
+	on B ln -s ram0 /dev/the-disk
+	require "the target's commands run, also twice" as_printed B 'mesh_nvme_export /dev/the-disk && mesh_nvme_export /dev/the-disk'
+	cable pull A:1
+	check "with the cable out, the initiator's fail" exits 1 as_printed A 'mesh_nvme_connect b'
+	require "but the disk comes" wait_for 20 on A test -b /dev/nvme0n1
+	cable plug A:1
+	rig_poll=1 require "the mesh is healthy" wait_for 90 on A meshctl status --local
+	require "a second run succeeds" as_printed A 'mesh_nvme_connect b'
 	check "it is one disk with two paths" on A nvme list-subsys /dev/nvme0n1
 	mentions "of which RDMA is preferred" 'rdma .*10.77.16.2.* live optimized' 'tcp .*10.77.0.2.* live non-optimized'
 	check "doctor asks for no other standby" not grep rdma-no-standby <<<"$(on A meshctl doctor --local --json)"
@@ -93,6 +99,7 @@ is_on_soft_path() { check "it is on the soft path" prints '^rxe_mesh' rdma_devic
 
 case_rdma_alone() {
 	require "the initiator lets go" on A nvme disconnect-all
+	# shellcheck disable=SC2016
 	require "the target listens on every address" on B sh -ec 'cd /sys/kernel/config/nvmet/ports
 		rm */subsystems/*; echo 0.0.0.0 >7701/addr_traddr; ln -s "$PWD"/../subsystems/* 7701/subsystems'
 	require "it is attached by RDMA alone" on A nvme connect --nqn nqn.2027-01.mesh.ibmesh:b --transport rdma \

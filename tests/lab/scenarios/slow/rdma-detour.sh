@@ -42,6 +42,9 @@ case_turning_it_on() {
 	mentions "in so many words" '^error: c: .*rdma_rxe'
 	check "and no host has changed" not plan_has A '"rdma"'
 	on C umount "/usr/lib/modules/$(uname -r)"
+	on C sh -c 'mkdir -p /etc/modprobe.d; echo blacklist rdma_rxe >/etc/modprobe.d/rxe.conf'
+	check "and so is one that blacklists it" exits 1 meshctl apply "$triangle"
+	on C rm /etc/modprobe.d/rxe.conf
 	before=$(connections_made)
 	under_load apply $patience require "apply succeeds" meshctl apply "$triangle"
 	expect "the mount's connection is the same" "$before" connections_made
@@ -49,6 +52,7 @@ case_turning_it_on() {
 	doctor_is_content
 	check "a program that binds to a link address still gets the card" \
 		converse B 'rping -s -a 10.77.16.2 -C 1' A 'rping -c -a b-rdma -C 1'
+	# shellcheck disable=SC2016
 	check "env works" on A sh -c 'for library in mpi ucx nccl; do meshctl env $library; done'
 	mentions "and names the devices to use" "UCX_NET_DEVICES='mesh0'" 'NCCL_IB_(HCA|DISABLE)'
 	check "but not the soft one" not grep -E 'rxe_mesh|mesh-rdma' <<<"$output"
@@ -71,6 +75,15 @@ case_a_pulled_cable() {
 
 flap() {
 	for _ in 1 2 3; do mend_ring && sleep 8 && cable loss A:1 100 && sleep 2; done
+}
+
+case_a_lossy_cable_keeps_its_rdma() {
+	cable loss A:1 5
+	require "IP leaves it" wait_for 60 prints '^1 .* degraded .* via c' on A sh -c 'meshctl status --local; true'
+	check "RDMA does not" omits mesh-rdma on A ip route get 10.77.16.2
+	mend_ring
+	require "the mesh is calm" forget_flaps 'A B'
+	becomes 60 is_on_card
 }
 
 case_a_silent_cable_that_flaps() {
