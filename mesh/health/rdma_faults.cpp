@@ -7,6 +7,13 @@
 namespace mesh::health {
 namespace {
 
+bool has_rdma_standby(const Attachment& cable, const HostPlan& plan) {
+  const std::vector<int> parallels = parallels_of(cable, plan);
+  return has_rdma_detour(plan.mesh) || std::ranges::any_of(plan.mesh.links, [&](const Link& link) {
+           return can_stand_in(link) && std::ranges::count(parallels, link.id) > 0;
+         });
+}
+
 void check_standby(Inquiry& inquiry, std::size_t host, const Use& storage, bool is_nvme) {
   const HostPlan& plan = *inquiry.answers[host].facts->plan;
   const std::vector<std::size_t> only_paths = single_points_of_failure(plan.mesh).links;
@@ -22,7 +29,7 @@ void check_standby(Inquiry& inquiry, std::size_t host, const Use& storage, bool 
     if (is_nvme && far && std::ranges::count(far->nvme_rdma_listeners, server) > 0) {
       inquiry.report(Cause::NvmeWithoutStandby, place, with<"what">(storage.what),
                      with<"id">(cable.link.id));
-    } else if (!has_standby(cable, plan)) {
+    } else if (!has_rdma_standby(cable, plan)) {
       inquiry.report(Cause::RdmaWithoutStandby, place, with<"what">(storage.what),
                      with<"id">(cable.link.id));
     }

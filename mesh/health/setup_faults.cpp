@@ -31,11 +31,11 @@ std::optional<Fault> why_not_as_planned(const Inquiry& inquiry, std::size_t host
     return make_fault(MeshdFails, {host}, with<"problem">(facts.meshd->problems.front()));
   }
   if (std::ranges::any_of(facts.meshd->links, &LinkReport::held)) return fault(LinksHeld);
-  // Routing needs only the word of one host that a drain concerns.
+  // One that was made with --local is stored by no host that it does not concern.
   const auto is_missed = [&](const Drain& drain) {
-    if (!drain.hosts.contains(inquiry.plan.hosts[host].name)) return false;
-    return std::ranges::none_of(inquiry.answers, [&](const HostAnswer& each) {
-      return each.facts && drain.hosts.contains(applied_name(*each.facts)) &&
+    if (!drain.hosts.contains(applied_name(facts)) || find_drain(facts.drains, drain)) return false;
+    return std::ranges::any_of(inquiry.answers, [&](const HostAnswer& each) {
+      return each.facts && !drain.hosts.contains(applied_name(*each.facts)) &&
              find_drain(each.facts->drains, drain);
     });
   };

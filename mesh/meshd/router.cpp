@@ -62,6 +62,7 @@ void Router::follow(const HostPlan& plan, const Drained& drained, const Network&
     }
     ports_.back().neighbour = far.address;
     ports_.back().is_managed = far.managed();
+    ports_.back().can_stand_in = can_stand_in(planned.link);
     ports_.back().is_drained = drained.link_ids.contains(planned.link.id);
     if (far.address && std::ranges::count(neighbours_, *far.address) == 0) {
       neighbours_.push_back(*far.address);
@@ -232,7 +233,8 @@ bool Router::note_own_cables() {
     note(choices_.trusted, id, port.cable.is_sound());
     note(choices_.dead, id, !port.cable.is_alive());
     const auto serves = [&](const Port& other) {
-      return other.neighbour == port.neighbour && carries_rdma(other);
+      return other.neighbour == port.neighbour && (&other == &port || other.can_stand_in) &&
+             carries_rdma(other);
     };
     note(choices_.rdma_detoured, id, detours_rdma_ && std::ranges::none_of(ports_, serves));
   }

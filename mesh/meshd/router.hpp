@@ -63,6 +63,7 @@ class Router {
     bool is_held = false;
     bool is_due = false;  // For a probe.
     bool lacks_rdma = false;
+    bool can_stand_in = false;
     RdmaHoldDown rdma;
 
     bool has_adjacency() const { return is_managed && cable.is_alive() && adjacency.is_up(); }

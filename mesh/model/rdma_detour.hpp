@@ -16,6 +16,10 @@ inline constexpr const char* kSoftDevicePrefix = "rxe_mesh_";
 inline bool is_rdma_detour(const Segment& segment) { return segment.name == kRdmaSegment; }
 bool has_rdma_detour(const Plan& plan);
 
+// For a parallel cable. InfiniBand finds a port by ARP, but RoCE takes only what is sent to an
+// address of its own. To give it a second would mislead NCCL and UCX, which choose a GID by that.
+inline bool can_stand_in(const Link& link) { return !link.is_ethernet(); }
+
 // A pair of link addresses that soft-RoCE may join. A server thus sees its client under the same
 // address as by the card, and need admit no other.
 struct SoftPath {

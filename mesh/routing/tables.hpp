@@ -43,7 +43,7 @@ bool is_in_use(const Attachment& cable, const Network& network);
 // The host's other cables to the same managed neighbour, by id.
 std::vector<int> parallels_of(const Attachment& cable, const HostPlan& plan);
 
-// Whether RDMA to the cable's far address can go another way.
+// Whether packets to the cable's far address can go another way.
 bool has_standby(const Attachment& cable, const HostPlan& plan);
 
 }  // namespace mesh

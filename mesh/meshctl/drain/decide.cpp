@@ -165,7 +165,7 @@ std::optional<std::string> rdma_warning(const Plan& plan, const HostAnswers& ans
                                         plan.hosts[link.ends[1].host].name);
   for (const std::size_t other : steady_links(plan, answers)) {
     const Link& spare = plan.links[other];
-    if (drained.link_ids.contains(spare.id) || !judgement.links[other].has_rdma ||
+    if (drained.link_ids.contains(spare.id) || !can_stand_in(spare) ||
         !spare.touches(link.ends[0].host) || !spare.touches(link.ends[1].host)) {
       continue;
     }

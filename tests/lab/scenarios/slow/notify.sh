@@ -86,9 +86,9 @@ case_a_host_that_is_cut_off() {
 	cable pull C:1 && cable pull C:2
 	told 40 'c has a fault'
 	mend_ring
-	told 60 'c works again'
-	sleep 5
-	expect "every part has ended what it has told" "$(subjects | grep -c 'has a fault')" grep -c 'works again' <<<"$(subjects)"
+	sleep 135 # The host that died before has had a relapse, whose end takes two minutes.
+	expect "each part has told of the other" 3 grep -c 'has a fault' <<<"$(subjects)"
+	expect "and of each end" 3 grep -c 'works again' <<<"$(subjects)"
 }
 
 case_a_drained_host_may_be_away() {

@@ -7,20 +7,14 @@
 pair=$RIG_OUT/pair.yaml patience=200000
 
 set_up() {
-	if [[ ${roce-} ]]; then
-		roce_cards {A,B}:{1,2}
-		topology "$pair" 'medium: ethernet'
-		printf '  - %s\n' '[a:ethA1, b:ethB2]' '[b:ethB1, a:ethA2]' >>"$pair"
-	else
-		ring "$pair"
-	fi
+	ring "$pair"
 	mend_ring
 	require "apply succeeds" meshctl apply "$pair"
 	serve_share 10.77.16.0/20
 }
 
 # It stays on the cable that it has, so each fault is struck where it is.
-busy_port() { if [[ $(mount_port) =~ ^(ibw0|cardA1)/1$ ]]; then echo A:1; else echo A:2; fi; }
+busy_port() { if [[ $(mount_port) == ibw0/1 ]]; then echo A:1; else echo A:2; fi; }
 idle_port() { if [[ $(busy_port) == A:1 ]]; then echo A:2; else echo A:1; fi; }
 
 case_mounted_at_boot() {
@@ -116,7 +110,7 @@ while_saturated() {
 	on A rm /mnt/large
 }
 
-# The client can then send nothing more, and only its own timeout ends the wait.
-case_a_failure_while_every_slot_is_in_use() { fails_over loss 100 while_saturated; }
+# It has no bound: a client with every slot in use can send nothing, and may wait for its own timeout.
+case_a_failure_under_one_large_write() { fails_over loss 100 while_saturated; }
 
 run_cases "$@"
