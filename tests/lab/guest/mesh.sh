@@ -154,7 +154,7 @@ snapshot() {
 			ipv4/neigh/ib* ipv6/conf/*/forwarding ipv6/conf/*/disable_ipv6
 		cd / && grep -H "" etc/hosts
 		find etc/systemd etc/ibmesh etc/modules-load.d etc/sysctl.d etc/NetworkManager var/lib/ibmesh \
-			! -type d 2>/dev/null
+			! -type d ! -path etc/ibmesh/notify.d/mail 2>/dev/null
 		[ ! -d /run/systemd/system ] || systemctl list-units --plain --no-legend --type=service \
 			--state=active,activating,failed | awk "{ print \$1, \$3 }"' |
 		sed -E '/(fe80|ff00)::/d; /^(systemd-(hostnamed|logind)|NetworkManager-dispatcher)\.service /d

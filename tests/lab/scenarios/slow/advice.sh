@@ -162,7 +162,7 @@ case_a_host_that_was_away() {
 	check "it is removed in its absence" meshctl apply "$RIG_OUT/pair.yaml" --remove c
 	management up C
 	follow C 'keeps its set-up'
-	check "nothing of the mesh is left there" omits '10\.77\.|mesh' grep -v notify.d/mail <<<"$(snapshot C)"
+	check "nothing of the mesh is left there" omits '10\.77\.|mesh' snapshot C
 	require "it joins again" meshctl apply "$triangle"
 }
 

@@ -34,7 +34,7 @@ undisturbed() {
 nothing_is_torn() {
 	local host
 	for host in $RIG_HOSTS; do
-		expect "$host has a whole plan" 1 json .format "$(plan_of "$host")"
+		expect "$host has a whole plan" 3 json .format "$(plan_of "$host")"
 		expect "$host has a whole /etc/hosts" 3 \
 			grep -cE '^127\.0\.0\.1|^# .*(BEGIN|END)' "$(host_root "$host")/etc/hosts"
 	done

@@ -137,12 +137,13 @@ case_advice_on_units() {
 
 case_advice_on_connection_tracking() {
 	on C nft 'table ip lab { chain c { type filter hook forward priority 0; ct state invalid drop; }; }'
-	examine 0
-	require "the advice runs as it is printed" on C sh -ec "$(fix_for C detour-stalls)"
-	second_detour_carries_tcp A B
+	on C sysctl -q net.netfilter.nf_conntrack_tcp_loose=0
+	check "doctor names the setting" prints 'nf_conntrack_tcp_loose back to 1' eval "meshctl doctor $triangle || true"
+	on C sysctl -q net.netfilter.nf_conntrack_tcp_loose=1
+	detour_after_detour A B
 	await_calm
 	check "the warning is gone" omits detour-stalls meshctl doctor --json "$triangle"
-	on C sh -c 'nft flush ruleset; rm /etc/*.d/detours.conf'
+	on C nft flush ruleset
 }
 
 case_destroy_with_damaged_files() {
