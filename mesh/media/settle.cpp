@@ -141,8 +141,9 @@ Wiring settle_wiring(const Link& link, const FoundLink& found, bool as_cabled) {
 }
 
 Wiring settle_as_if_like(const Link& link, FoundLink found, const Port* port) {
-  if (!port && link.is_ethernet())
+  if (!port && link.is_ethernet()) {
     return {.mode = std::nullopt, .mtu = link.mtu.value_or(kJumboMtu)};
+  }
   if (!port) {
     const Mode mode = link.mode().value_or(Mode::Connected);
     return {.mode = mode,

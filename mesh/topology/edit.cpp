@@ -132,8 +132,9 @@ class Editor {
   void comment_out(Span span) {
     const std::size_t margin = margin_of(lines_[span.first]).size();
     for (std::size_t i = span.first; i < span.end; ++i) {
-      if (!is_blank(lines_[i]))
+      if (!is_blank(lines_[i])) {
         edited_[i].insert(std::min(margin, margin_of(lines_[i]).size()), "# ");
+      }
     }
   }
 

@@ -20,15 +20,15 @@ far_end() {
 
 # host_boot HOST: returns when it takes commands. Its disk is as the last power cut left it.
 host_boot() {
-	local at=$RIG_APART/$1 port cards=()
+	local at=$RIG_APART/$1 port wiring=()
 	[[ -e $at.disk ]] || /usr/sbin/mkfs.ext4 -q "$at.disk" 256M >/dev/null || return
 	rm -f "$at".{shell,monitor}.{in,out} "$at":?
 	mkfifo "$at".{shell,monitor}.{in,out}
 	for port in 1 2; do
-		cards+=(-device "virtio-net-pci,id=port$port,netdev=cable$port,speed=25000,duplex=full,host_mtu=9000,romfile=,mac=$(mac "$1:$port")"
+		wiring+=(-device "virtio-net-pci,id=port$port,netdev=cable$port,speed=25000,duplex=full,host_mtu=9000,romfile=,mac=$(mac "$1:$port")"
 			-netdev "dgram,id=cable$port,local.type=unix,local.path=$at:$port,remote.type=unix,remote.path=$RIG_APART/$(far_end "$1:$port")")
 	done
-	"${machine[@]}" "${cards[@]}" -drive "if=virtio,format=raw,file=$at.disk" \
+	"${machine[@]}" "${wiring[@]}" -drive "if=virtio,format=raw,file=$at.disk" \
 		-append "$kernel_options net.ifnames=0 systemd.show_status=no rig_host=${1,}" \
 		-chardev "pipe,id=output,path=$at.shell" -monitor "pipe:$at.monitor" \
 		-chardev "file,id=console,append=on,path=$RIG_OUT/console.$1.log" -serial chardev:console >&2 &

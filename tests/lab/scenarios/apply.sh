@@ -158,7 +158,7 @@ case_limit_then_local() {
 	check "the others reach each other" pings A b-ib
 	require "--local needs no ssh" on C meshctl apply --local "$triangle"
 	wait_for 60 pings C {a,b}-ib a-ib3 b-ib2
-	verify_mesh "$triangle" 2=datagram/2044 3=datagram/2044
+	verify_mesh "$triangle"
 	management up C
 	take_down
 }

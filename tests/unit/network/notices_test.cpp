@@ -72,8 +72,9 @@ std::vector<Subject> faults_in(const HostPlan& plan, const std::set<int>& dead,
   std::set<int> trusted = all_links(plan);
   std::erase_if(trusted, [&](int id) { return dead.contains(id); });
   MeshState state = state_of(plan, trusted, dead);
-  for (const std::size_t host : drained.hosts)
+  for (const std::size_t host : drained.hosts) {
     state.at(*plan.mesh.hosts[host].address).is_drained = true;
+  }
   for (auto& [host, said] : state) {
     for (EndState& end : said.ends) end.is_drained = drained.link_ids.contains(end.link_id);
   }
