@@ -49,7 +49,8 @@ constexpr const char* kExport = R"(mesh_nvme_export() (
 );
 )";
 
-// A path is never given up, as nothing would bring it back.
+// A path is never given up, as nothing would bring it back. Its keep-alive takes up to 7.5 s to
+// find it dead, and the delay adds to that.
 constexpr const char* kConnect = R"(mesh_nvme_connect() (
   modprobe -a nvme-tcp nvme-rdma || exit;
   grep -q Y /sys/module/nvme_core/parameters/multipath ||
@@ -59,7 +60,7 @@ constexpr const char* kConnect = R"(mesh_nvme_connect() (
     for path in /sys/class/nvme/*; do
       grep -qsxF $1 $path/subsysnqn && grep -qsF "traddr=$3," $path/address && return;
     done;
-    nvme connect --nqn $1 --transport $2 --traddr $3 --trsvcid 4420 --hostnqn {host_nqn} --hostid {host_id} --reconnect-delay 2 --ctrl-loss-tmo -1 || failed=1;
+    nvme connect --nqn $1 --transport $2 --traddr $3 --trsvcid 4420 --hostnqn {host_nqn} --hostid {host_id} --reconnect-delay 1 --ctrl-loss-tmo -1 || failed=1;
   }};
   case ${{1-}} in
 {targets}  *) echo 'usage: mesh_nvme_connect HOST' >&2; exit 2;;
