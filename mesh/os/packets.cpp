@@ -74,7 +74,7 @@ PacketBytes make_echo(const CablePacket& echo, std::uint16_t id) {
   PacketBytes packet =
       start_packet(echo.from, echo.to, IPPROTO_ICMP, echo.message.empty() ? IPDEFTTL : MAXTTL);
   append(packet, icmp);
-  packet.insert(packet.end(), echo.message.begin(), echo.message.end());
+  std::ranges::copy(echo.message, std::back_inserter(packet));  // g++ 14 misjudges an insert.
   return finish_packet(std::move(packet), offsetof(icmphdr, checksum), echo.size);
 }
 

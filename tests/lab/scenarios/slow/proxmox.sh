@@ -55,13 +55,14 @@ case_corosync() {
 	require "Corosync starts" each "$RIG_HOSTS" start_corosync
 	require "with both links" wait_for 60 each "$RIG_HOSTS" has_both_links
 	require "and all three votes" wait_for 60 prints 'Total votes: +3' membership
-	before=$(membership)
+	# Corosync may take as long to give that link up as its token lasts, and then renews the ring.
 	management down A
-	sleep 6
-	expect "the mesh keeps a in the cluster" "$before" membership
+	sleep 10
+	check "the mesh keeps a in the cluster" omits 'Members left' on A journalctl --unit corosync
+	before=$(membership)
 	cable pull A:1
 	sleep 6
-	expect "also on a detour" "$before" membership
+	expect "a detour does not even renew the ring" "$before" membership
 	cable pull A:2
 	check "and without it, a is alone" wait_for 30 prints 'Total votes: +1' membership
 }
