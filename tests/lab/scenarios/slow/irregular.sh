@@ -102,10 +102,12 @@ case_a_circle_would_be_seen() {
 	before=$(expired_by_all)
 	on C ip route add 10.77.0.1 via 10.77.16.18 table 99
 	on D ip route add 10.77.0.1 via 10.77.16.17 table 99
-	each "C D" on ip rule add priority 7000 to 10.77.0.1 lookup 99
-	check "the packet is lost" not pings C -W1 a-ib
+	# From a third host, since one that got its own packet back would drop it at once.
+	on E ip route add 10.77.0.1 via 10.77.16.21 table 99
+	each "C D E" on ip rule add priority 7000 to 10.77.0.1 lookup 99
+	check "the packet is lost" not pings E -W1 a-ib
 	check "and is counted" test "$(expired_by_all)" -gt "$before"
-	each "C D" on sh -c 'ip rule delete priority 7000; ip route flush table 99'
+	each "C D E" on sh -c 'ip rule delete priority 7000; ip route flush table 99'
 }
 
 run_cases "$@"
