@@ -84,11 +84,11 @@ case_the_sender_dies() {
 
 case_a_host_that_is_cut_off() {
 	cable pull C:1 && cable pull C:2
-	told 40 'c has a fault'
+	sleep 40
 	mend_ring
 	sleep 135 # The host that died before has had a relapse, whose end takes two minutes.
-	expect "each part has told of the other" 3 grep -c 'has a fault' <<<"$(subjects)"
-	expect "and of each end" 3 grep -c 'works again' <<<"$(subjects)"
+	expect "each part has told of the other, and of each end" \
+		"$(printf 'ibmesh: %s\n' {a,b,c}' '{'has a fault','works again'})" subjects
 }
 
 case_a_drained_host_may_be_away() {
