@@ -49,8 +49,9 @@ constexpr const char* kExport = R"(mesh_nvme_export() (
 );
 )";
 
-// A path is never given up, as nothing would bring it back. Its keep-alive takes up to 7.5 s to
-// find it dead, and the delay adds to that.
+// A path is never given up, as nothing would bring it back. A dead one may be found only by its
+// keep-alive, after up to twice that timeout, and the kernel may then take 3 s to close it. So RDMA
+// gets 3 s. TCP outlives a cable, and keeps the usual 5 s.
 constexpr const char* kConnect = R"(mesh_nvme_connect() (
   modprobe -a nvme-tcp nvme-rdma || exit;
   grep -q Y /sys/module/nvme_core/parameters/multipath ||
@@ -60,7 +61,7 @@ constexpr const char* kConnect = R"(mesh_nvme_connect() (
     for path in /sys/class/nvme/*; do
       grep -qsxF $1 $path/subsysnqn && grep -qsF "traddr=$3," $path/address && return;
     done;
-    nvme connect --nqn $1 --transport $2 --traddr $3 --trsvcid 4420 --hostnqn {host_nqn} --hostid {host_id} --reconnect-delay 1 --ctrl-loss-tmo -1 || failed=1;
+    nvme connect --nqn $1 --transport $2 --traddr $3 --trsvcid 4420 --keep-alive-tmo $4 --hostnqn {host_nqn} --hostid {host_id} --reconnect-delay 1 --ctrl-loss-tmo -1 || failed=1;
   }};
   case ${{1-}} in
 {targets}  *) echo 'usage: mesh_nvme_connect HOST' >&2; exit 2;;
@@ -93,7 +94,7 @@ std::string nvme_functions(const HostPlan& plan, const std::vector<Port>& ports)
     rdma_ports += fmt::format("\n  listen {} rdma {} optimized;", kFirstPortId + cable.link.id,
                               to_string(cable.near.address.address));
     rdma_paths[cable.far.host] +=
-        fmt::format(";\n    connect {} rdma {}", subsystem_nqn(plan.mesh.hosts[cable.far.host]),
+        fmt::format(";\n    connect {} rdma {} 3", subsystem_nqn(plan.mesh.hosts[cable.far.host]),
                     to_string(cable.far.address.address));
   }
   std::string initiators;
@@ -102,7 +103,7 @@ std::string nvme_functions(const HostPlan& plan, const std::vector<Port>& ports)
     const Host& other = plan.mesh.hosts[i];
     if (i == plan.self || !other.managed()) continue;
     initiators += ' ' + host_nqn(other);
-    targets += fmt::format("  ({}) connect {} tcp {}{};;\n", other.name, subsystem_nqn(other),
+    targets += fmt::format("  ({}) connect {} tcp {} 5{};;\n", other.name, subsystem_nqn(other),
                            to_string(*other.address), rdma_paths[i]);
   }
   return fmt::format(kExport, fmt::arg("nqn", subsystem_nqn(self)),

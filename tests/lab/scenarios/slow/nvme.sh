@@ -104,7 +104,7 @@ case_rdma_alone() {
 		rm */subsystems/*; echo 0.0.0.0 >7701/addr_traddr; ln -s "$PWD"/../subsystems/* 7701/subsystems'
 	require "it is attached by RDMA alone" on A nvme connect --nqn nqn.2027-01.mesh.ibmesh:b --transport rdma \
 		--traddr 10.77.16.2 --hostnqn nqn.2014-08.org.nvmexpress:uuid:77000000-0000-4000-8000-00000a4d0001 \
-		--reconnect-delay 1 --ctrl-loss-tmo -1
+		--keep-alive-tmo 3 --reconnect-delay 1 --ctrl-loss-tmo -1
 	require "the disk comes" wait_for 20 on A test -b /dev/nvme0n1
 	outlives_a_cable 'by RDMA alone' rdma is_on_soft_path
 }
