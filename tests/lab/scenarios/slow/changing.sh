@@ -40,6 +40,16 @@ nothing_is_torn() {
 	done
 }
 
+# As when its disk was cloned from b's.
+case_a_copied_plan_renames_no_host() {
+	apply "$pair"
+	install -D "$(plan_of B)" "$(plan_of C)"
+	meshctl discover --update "$pair" c >"$edited"
+	rm -r "$(dirname "$(plan_of C)")"
+	expect "b keeps its id, and c gets its own" 'a=1 b=2 c=3' \
+		json '[.hosts[] | "\(.name)=\(.id)"] | join(" ")' <(meshctl plan --json "$edited")
+}
+
 case_add_a_host() {
 	apply "$pair"
 	undisturbed apply "$triangle"
