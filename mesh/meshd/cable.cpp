@@ -154,14 +154,19 @@ void Cable::probe(Hello hello, bool is_urgent) {
   if (!has_carrier()) return;
   const Deadline now = system_.clock.now();
   hello.wants_answer = is_urgent || liveness_.has_missed() || now < asks_meshd_until_;
-  if (now >= next_large_ && can_test_large(is_urgent)) {
+  const bool tests_large = now >= next_large_ && can_test_large(is_urgent);
+  if (tests_large) {
     next_large_ = now + (loss_.doubts_large() ? kLargeIntervalInDoubt : kLargeInterval);
     send_echo(hello, hello.wants_answer, far_mtu_ > 0 ? std::min(mtu(), far_mtu_) : mtu());
     pending_.add({number_, now, true});
   }
   send_echo(hello, hello.wants_answer);
   pending_.add({number_, now});
-  if (liveness_.has_missed()) socket_->send({CablePacket::Kind::ArpRequest, near_, far_}, far_);
+  // After a change of SM, IPoIB asks for its path again only when it next answers ARP. If no SA ran
+  // just then, it would drop its connection. So it is given the occasion at once.
+  if (liveness_.has_missed() || tests_large) {
+    socket_->send({CablePacket::Kind::ArpRequest, near_, far_}, far_);
+  }
   is_probed_ = true;
 }
 

@@ -146,6 +146,25 @@ case_advice_on_connection_tracking() {
 	on C nft flush ruleset
 }
 
+signal_sms() { each 'A B' on systemctl kill --signal "$1" 'mesh-sm@*'; }
+
+# Joining anew leaves IPoIB's paths stale, and an answer to ARP is the first thing that needs one.
+case_arp_with_no_sa() {
+	local _
+	for _ in 1 2 3; do
+		signal_sms USR2
+		sleep 3
+		await_calm
+		ping_start steady A 10.77.0.2 -i 0.02
+		signal_sms STOP
+		on A ip neighbour change 10.77.16.2 dev "$(netdev A:1)" nud probe
+		sleep 2
+		signal_sms CONT
+		ping_stop steady
+		check "a's ping to b loses none of $ping_sent" test "$ping_lost" = 0
+	done
+}
+
 case_destroy_with_damaged_files() {
 	damage A missing && damage B garbled && damage C cut
 	require "destroy succeeds" on A meshctl destroy
